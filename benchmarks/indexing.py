@@ -91,8 +91,8 @@ def peer_rate(peer: Callable[[Path], object], paths: list[Path], preset: str) ->
 
 @cache
 def _float_encoder() -> Any:
-    from cbir.vision.encoder import Encoder
-    from cbir.vision.precision import Precision
+    from cbir.models.encoder import Encoder
+    from cbir.models.precision import Precision
 
     return Encoder(PRESETS["standard"], precision=Precision.FLOAT)
 

@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.metrics import f1_score
 
 from benchmarks.data import Dataset
-from cbir.labelling import Labelling
+from cbir.labels.labelling import Labelling
 
 
 def measure(dataset: Dataset, labelling: Labelling) -> tuple[float, float]:

@@ -14,9 +14,9 @@ import numpy as np
 from benchmarks.data import WORK, Dataset
 from cbir import Collection
 from cbir.boxes import Box
-from cbir.corpus_keeper import update_index
 from cbir.images import PictureId
 from cbir.learning.bags import Bags
+from cbir.ranking.keeper import update_index
 from cbir.records import StoredBags, neural, put_neural
 from cbir.storage import files, pictures
 from cbir.storage.database import Database

@@ -14,13 +14,13 @@ from cbir import Collection
 from cbir.boxes import Box
 from cbir.learning.selection import select_varied
 from cbir.learning.space import unit
+from cbir.models.encoder import Encoder
+from cbir.models.precision import Precision
 from cbir.presets import Preset
+from cbir.reading.decode import decode
 from cbir.records import neural
 from cbir.storage import files, pictures
-from cbir.vision.decode import decode
 from cbir.vision.describe import histogram
-from cbir.vision.encoder import Encoder
-from cbir.vision.precision import Precision
 
 Scorer = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 """(positives, negatives, all vectors) to a score for each of all."""

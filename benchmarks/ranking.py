@@ -15,7 +15,7 @@ from benchmarks import peers
 from benchmarks.data import WORK, Dataset
 from benchmarks.peers import Peer, Vectors
 from cbir.boxes import Box
-from cbir.search import Search
+from cbir.searching.search import Search
 
 ROUNDS, QUESTIONS = 3, 10
 

@@ -12,10 +12,10 @@ import numpy as np
 from benchmarks.data import Dataset
 from benchmarks.large import Oracle, mixed_collection
 from cbir import Collection
-from cbir.corpus import Corpus
 from cbir.images import PictureId
 from cbir.learning.mpdd import Concept
-from cbir.ranker import DEPTH
+from cbir.ranking.corpus import Corpus
+from cbir.ranking.ranker import DEPTH
 
 TOP = 20
 

@@ -6,21 +6,21 @@ from typing import Self
 import numpy as np
 
 from cbir.boxes import checked_box
-from cbir.corpus import Corpus
-from cbir.corpus_keeper import CorpusKeeper
 from cbir.errors import InvalidInput
 from cbir.images import Images, Source
-from cbir.label_model import LabelModel
-from cbir.labelling import Labelling
-from cbir.location import collection_directory
+from cbir.labels.labelling import Labelling
+from cbir.labels.model import LabelModel
 from cbir.presets import Preset
+from cbir.ranking.corpus import Corpus
+from cbir.ranking.keeper import CorpusKeeper
+from cbir.ranking.threads import thread_pools
 from cbir.recent import Recent
-from cbir.search import Learned, Search
+from cbir.searching.search import Learned, Search
 from cbir.storage import files, searches
 from cbir.storage.database import Database
 from cbir.storage.files import PathLike, Skipped
+from cbir.storage.location import collection_directory
 from cbir.text import checked_text
-from cbir.threads import thread_pools
 
 
 class Collection:

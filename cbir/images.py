@@ -11,12 +11,12 @@ import numpy as np
 
 from cbir.boxes import Box
 from cbir.errors import NotFound, UnreadableImage
+from cbir.reading.decode import Picture, decode
 from cbir.recent import Recent
 from cbir.records import unpacked_masks
 from cbir.storage import files, pictures
 from cbir.storage.database import Database
 from cbir.storage.files import PathLike
-from cbir.vision.decode import Picture, decode
 from cbir.vision.outline import box_of, outline_of
 
 if TYPE_CHECKING:
@@ -88,9 +88,7 @@ class Images:
     def _take_in(self, picture: Picture) -> int:
         from PIL import Image
 
-        from cbir.vision.describe import digest
-
-        known = pictures.find(self._db, digest(picture))
+        known = pictures.find(self._db, picture.digest)
         if known is not None and files.holding(self._db, [known]):
             return known
         description = None if known else self.describer(picture)

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from cbir.boxes import Box
-from cbir.exports import json_list
+from cbir.formats.json_list import json_list
+from cbir.formats.spreadsheets import csv_chunks
 from cbir.images import PictureId, Region
-from cbir.spreadsheets import csv_chunks
 from cbir.storage import files
 from cbir.vision.outline import key_weights
 

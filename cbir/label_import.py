@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from cbir.boxes import Box
-from cbir.browsing import Catalogue
+from cbir.browsing.catalogue import Catalogue
 from cbir.errors import InvalidInput, NotFound
-from cbir.label_table import Row, on_line, read_rows
+from cbir.formats.label_csv import Row, on_line, read_rows
 from cbir.storage import files, labels, pictures
 from cbir.storage.database import Database
 from cbir.storage.files import PathLike

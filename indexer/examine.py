@@ -51,15 +51,14 @@ def _hash(path: bytes) -> bytes:
 def _describe(setup: Setup, job: Job, guard: Guard) -> Outcome:
     import numpy as np
 
-    from cbir.vision.decode import decode
-    from cbir.vision.describe import digest
+    from cbir.reading.decode import decode
 
     try:
         with guard(setup.decode_seconds):
             picture = decode(os.fsdecode(job.path) or job.data)
     except UnreadableImage as error:
         return Outcome(reason=str(error), passing=error.passing)
-    if job.digest and digest(picture) == job.digest:
+    if job.digest and picture.digest == job.digest:
         return Outcome(digest=job.digest)
     describer = _describer(setup)
     try:

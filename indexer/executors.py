@@ -61,8 +61,8 @@ def worker_count(preset: Preset, asked: int | None = None) -> int:
 
 
 def _has_gpu() -> bool:
-    from cbir.vision.precision import Precision
-    from cbir.vision.runtime import best_precision
+    from cbir.models.precision import Precision
+    from cbir.models.runtime import best_precision
 
     return best_precision() is Precision.FLOAT
 

@@ -17,7 +17,7 @@ def finish(db: Database, control: Control) -> None:
     ledger.expire(db)
     if db.meta("finished") != _state(db):
         control.meter("Updating the search index")
-        from cbir.corpus_keeper import update_index
+        from cbir.ranking.keeper import update_index
 
         update_index(db)
         db.set_meta(finished=_state(db))

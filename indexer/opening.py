@@ -4,10 +4,10 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from cbir.errors import InvalidInput, NotFound
-from cbir.location import collection_directory
 from cbir.presets import DEFAULT_PRESET, Preset, preset_named
 from cbir.storage.database import Database
 from cbir.storage.files import PathLike, folder_key
+from cbir.storage.location import collection_directory
 from indexer import folders
 from indexer.control import Control
 from indexer.executors import prepare_model

@@ -10,11 +10,11 @@ from contextlib import closing
 from itertools import islice
 
 from cbir.errors import NotFound, StoreError
-from cbir.location import collection_directory
 from cbir.presets import Preset, preset_named
 from cbir.storage import pictures
 from cbir.storage.database import IN_LIST, Database, as_list
 from cbir.storage.files import PathLike
+from cbir.storage.location import collection_directory
 from indexer import folders, ledger
 from indexer.control import Control, Stopped
 from indexer.executors import Executor, open_executor

@@ -5,10 +5,10 @@ import os
 from contextlib import closing
 
 from cbir.errors import NotFound
-from cbir.location import collection_directory
 from cbir.storage import files, pictures
 from cbir.storage.database import IN_LIST, Database, as_list
 from cbir.storage.files import PathLike
+from cbir.storage.location import collection_directory
 from indexer import folders as followed
 from indexer.control import Control
 from indexer.finish import finish

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from cbir.reading.signatures import HEAD_BYTES, looks_like_image
 from cbir.storage import files
 from cbir.storage.database import Database
 from cbir.storage.files import Stamp
-from cbir.vision.formats import HEAD_BYTES, looks_like_image
 from indexer import folders, ledger
 from indexer.control import Control
 from indexer.walk import Found, is_named_like_picture, is_reachable, walk

@@ -4,8 +4,8 @@ import os
 import stat
 from collections.abc import Iterator
 
+from cbir.reading.signatures import EXTENSIONS
 from cbir.storage.files import Stamp, stamp
-from cbir.vision.formats import EXTENSIONS
 from indexer.excludes import Excludes, is_clutter
 
 Found = tuple[bytes, Stamp | str]

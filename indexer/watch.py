@@ -9,9 +9,9 @@ from dataclasses import replace
 
 import watchfiles
 
-from cbir.location import collection_directory
 from cbir.storage.database import Database
 from cbir.storage.files import PathLike, folder_key
+from cbir.storage.location import collection_directory
 from indexer import folders as followed
 from indexer.control import Control, Stopped
 from indexer.excludes import is_clutter

@@ -20,7 +20,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageEnhance, ImageFilter, ImageOps
 
-from cbir.vision.decode import decode
+from cbir.reading.decode import decode
 
 SEED = 7
 SIZE = (512, 384)

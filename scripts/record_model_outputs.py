@@ -10,7 +10,7 @@ import torch
 from PIL import Image
 from transformers import AutoModel, AutoTokenizer
 
-RECORDED = Path(__file__).parent.parent / "tests" / "vision" / "recorded"
+RECORDED = Path(__file__).parent.parent / "tests" / "models" / "recorded"
 SIGLIP, DINO = "google/siglip-base-patch16-224", "facebook/dinov2-small"
 TEXTS = ["a cup of coffee", "Two RED bicycles, near the café!"]
 EVERY = 16

@@ -5,10 +5,10 @@ from contextlib import suppress
 
 from flask import current_app
 
-from cbir.browsing import Catalogue
+from cbir.browsing.catalogue import Catalogue
 from cbir.collection import Collection
 from cbir.errors import CbirError
-from cbir.listing import Listing
+from cbir.searching.listing import Listing
 from server.background import Indexing, Job
 
 

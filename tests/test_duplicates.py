@@ -7,7 +7,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from cbir import Collection
-from cbir.duplicates import Duplicates
+from cbir.browsing.duplicates import Duplicates
 from indexer import index_folders
 
 

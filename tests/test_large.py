@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from benchmarks import large
-from cbir import Collection, corpus_keeper
-from cbir.corpus import IndexedCorpus
+from cbir import Collection
 from cbir.images import PictureId
+from cbir.ranking import keeper
+from cbir.ranking.corpus import IndexedCorpus
 from cbir.storage import vectors
 from cbir.storage.database import Database
 
@@ -16,7 +17,7 @@ from cbir.storage.database import Database
 @pytest.fixture(scope="module", autouse=True)
 def low_limit():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(corpus_keeper, "EXACT_LIMIT", 500)
+        patch.setattr(keeper, "EXACT_LIMIT", 500)
         yield
 
 
@@ -25,7 +26,7 @@ def built(indexed_samples, tmp_path_factory, low_limit):
     real = Collection.open(indexed_samples)
     db = Database(tmp_path_factory.mktemp("mixed"), real.preset)
     large.fill(db, real, 3000)
-    corpus_keeper.update_index(db)
+    keeper.update_index(db)
     db.close()
     return db.directory
 
@@ -44,7 +45,7 @@ def search_from(collection, picture):
 
 @pytest.mark.parametrize("within", [None, f"{large.ROOT}/3"])
 def test_the_shortlist_holds_the_exact_top(mixed, within, monkeypatch):
-    monkeypatch.setattr("cbir.corpus._SPARE", 50)
+    monkeypatch.setattr("cbir.ranking.corpus._SPARE", 50)
     assert isinstance(mixed.corpus, IndexedCorpus)
     found = []
     for picture in range(1, 9):

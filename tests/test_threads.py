@@ -1,4 +1,4 @@
-from cbir.threads import one_thread, thread_pools
+from cbir.ranking.threads import one_thread, thread_pools
 
 
 def counts():

@@ -8,12 +8,12 @@ import numpy as np
 
 from benchmarks.papers.diverse_density import Learner, embedded, single_point
 from cbir import Collection
-from cbir.examples import focus
 from cbir.learning import feedback
 from cbir.learning.bags import Bags
 from cbir.learning.evidence import Evidence, Focus, weighted
 from cbir.learning.mpdd import Concept
 from cbir.learning.space import Space
+from cbir.ranking.examples import focus
 from cbir.records import CLASSIC_FEATURES
 
 

@@ -12,9 +12,9 @@ from cbir.commands.options import collection_option, json_option
 @collection_option
 def status(as_json: bool, collection: str | None) -> None:
     """Show what is indexed, and what was skipped and why."""
-    from cbir.location import collection_directory
     from cbir.storage import files
     from cbir.storage.database import Database
+    from cbir.storage.location import collection_directory
 
     db = Database(collection_directory(collection))
     images, folders, skipped = files.count(db), files.folders(db), files.skipped(db)

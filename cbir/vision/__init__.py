@@ -1,1 +1,1 @@
-"""Pictures to bags: decoding, segmentation and features."""
+"""Pixels to bags."""

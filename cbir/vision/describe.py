@@ -1,6 +1,5 @@
 """A picture to everything that is stored of it."""
 
-import hashlib
 import os
 import threading
 from typing import TYPE_CHECKING
@@ -9,23 +8,16 @@ import cv2
 import numpy as np
 
 from cbir.presets import Preset
+from cbir.reading.decode import Picture, encode_preview
 from cbir.records import Description, put_neural, region_type, whole_type
 from cbir.vision import segment
-from cbir.vision.decode import Picture, encode_preview
 from cbir.vision.texture import region_features
 
 if TYPE_CHECKING:
-    from cbir.vision.encoder import Encoder
+    from cbir.models.encoder import Encoder
 
 THUMBNAIL_SIDE = 256
 _TEXTURE_SIDE = 128
-
-
-def digest(picture: Picture) -> str:
-    """Names a picture by its pixels, so that files that differ only in metadata share it."""
-    hasher = hashlib.sha256(f"{picture.width}x{picture.height}".encode())
-    hasher.update(picture.pixels.tobytes())
-    return hasher.hexdigest()[:24]
 
 
 def fingerprint(pixels: np.ndarray) -> bytes:
@@ -55,7 +47,7 @@ class Describer:
 
     @property
     def encoder(self) -> "Encoder":
-        from cbir.vision.encoder import Encoder  # ONNX is slow to import, and `classic` needs none.
+        from cbir.models.encoder import Encoder  # ONNX is slow to import, and `classic` needs none.
 
         with self._lock:
             self._encoder = self._encoder or Encoder(self.preset, self._threads)
@@ -64,7 +56,7 @@ class Describer:
     def __call__(self, picture: Picture) -> Description:
         whole, regions = self.bag(picture.pixels)
         return Description(
-            digest(picture),
+            picture.digest,
             picture.width,
             picture.height,
             fingerprint(picture.pixels),
@@ -100,7 +92,7 @@ class Describer:
 def prepare_model(preset: Preset, folder: str | os.PathLike[str] | None = None) -> None:
     """Download and convert the preset's model now, if it has one and that is not done."""
     if preset.model:
-        from cbir.vision import models
-        from cbir.vision.runtime import best_precision
+        from cbir.models import checkpoints
+        from cbir.models.runtime import best_precision
 
-        models.prepare(preset, best_precision(), folder)
+        checkpoints.prepare(preset, best_precision(), folder)

@@ -9,7 +9,8 @@ from apiflask import APIBlueprint
 from flask import Response
 from pydantic import Field
 
-from cbir import exports, label_export
+from cbir import label_export
+from cbir.searching import exports
 from server.api.rounds import Filtered
 from server.api.shapes import Input, file_response
 from server.site import site

@@ -6,9 +6,9 @@ from apiflask import APIBlueprint, EmptySchema
 from pydantic import Field
 
 from cbir.errors import NotFound
-from cbir.hits import Hit
 from cbir.images import PictureId
-from cbir.labelling import Labelling
+from cbir.labels.labelling import Labelling
+from cbir.ranking.hits import Hit
 from cbir.text import checked_text
 from server.api.shapes import (
     PAGE,

@@ -7,8 +7,8 @@ from flask import Response
 from pydantic import Field
 
 from cbir.images import PictureId
+from cbir.reading.decode import PREVIEW_TYPE, encode_preview
 from cbir.storage import pictures
-from cbir.vision.decode import PREVIEW_TYPE, encode_preview
 from server.api.shapes import Digest, Output, Part, Path, file_response, part_of
 from server.site import site
 

@@ -4,10 +4,10 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from cbir.duplicates import Fold, Group
-from cbir.hits import Mark
-from cbir.listing import Filters
-from cbir.search import Search
+from cbir.browsing.duplicates import Fold, Group
+from cbir.ranking.hits import Mark
+from cbir.searching.listing import Filters
+from cbir.searching.search import Search
 from server.api.shapes import (
     Card,
     Count,

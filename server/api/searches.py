@@ -9,7 +9,7 @@ from pydantic import Field
 
 from cbir.errors import InvalidInput
 from cbir.images import PictureId
-from cbir.search import Search
+from cbir.searching.search import Search
 from cbir.storage import searches
 from server.api.rounds import (
     Emphasis,

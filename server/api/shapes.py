@@ -6,8 +6,8 @@ from apiflask.fields import UploadFile
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from cbir.boxes import Box, checked_box
-from cbir.hits import Hit
 from cbir.images import Region
+from cbir.ranking.hits import Hit
 from cbir.text import MAX_LENGTH
 from server.names import path_of, readable
 from server.site import site

@@ -17,8 +17,9 @@ from pathlib import Path
 
 import cbir.vision.describe  # noqa: F401
 import indexer.intake  # noqa: F401
-from cbir import Collection, corpus_keeper
+from cbir import Collection
 from cbir.errors import NotFound
+from cbir.ranking import keeper
 from indexer import index_folders, pipeline
 from indexer.examine import examine
 from indexer.pool import Pool
@@ -45,7 +46,7 @@ def child(photos, store, log):
 
 if __name__ == "__main__":
     Pool.examine = lambda self, setup, job: examine(setup, job, lambda seconds: contextlib.nullcontext())
-    pipeline._COMMIT_SECONDS, corpus_keeper.EXACT_LIMIT = 0.01, 15
+    pipeline._COMMIT_SECONDS, keeper.EXACT_LIMIT = 0.01, 15
     for line in sys.stdin:
         *arguments, delay = json.loads(line)
         started = time.monotonic()

@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from cbir.boxes import Box, checked_box
-from cbir.corpus import Corpus
 from cbir.errors import InvalidInput
-from cbir.examples import background, focus
-from cbir.hits import Hit, Mark, marks_for
 from cbir.images import Region, Source
 from cbir.learning import feedback, questions
 from cbir.learning.evidence import Evidence
 from cbir.learning.space import EMPHASES
-from cbir.ranker import Ranker
+from cbir.ranking.corpus import Corpus
+from cbir.ranking.examples import background, focus
+from cbir.ranking.hits import Hit, Mark, marks_for
+from cbir.ranking.ranker import Ranker
+from cbir.ranking.threads import one_thread
 from cbir.storage import pictures, searches
 from cbir.storage.files import PathLike
 from cbir.storage.searches import MarkRow, Verdict
 from cbir.text import checked_count, checked_text
-from cbir.threads import one_thread
 
 if TYPE_CHECKING:
     from cbir.collection import Collection

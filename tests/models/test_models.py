@@ -15,13 +15,13 @@ from safetensors import safe_open
 
 from cbir.errors import ModelUnavailable
 from cbir.learning.space import unit
+from cbir.models import checkpoints, towers
+from cbir.models.encoder import Encoder
+from cbir.models.graph import Graph
+from cbir.models.precision import Precision
+from cbir.models.runtime import best_precision, open_session
 from cbir.presets import PRESETS
-from cbir.vision import models, towers
-from cbir.vision.decode import decode
-from cbir.vision.encoder import Encoder
-from cbir.vision.graph import Graph
-from cbir.vision.precision import Precision
-from cbir.vision.runtime import best_precision, open_session
+from cbir.reading.decode import decode
 
 RECORDED = Path(__file__).parent / "recorded"
 OUTPUTS = np.load(RECORDED / "outputs.npz")
@@ -84,18 +84,18 @@ def empty_cache(tmp_path, monkeypatch):
 def test_a_local_folder_is_needed_only_once(empty_cache, tmp_path):
     link = tmp_path / "model.safetensors"
     link.symlink_to(weights_of(FAST))
-    built = models.prepare(FAST, Precision.UINT8, tmp_path)
+    built = checkpoints.prepare(FAST, Precision.UINT8, tmp_path)
     link.unlink()
-    assert models.prepare(FAST, Precision.UINT8, tmp_path) == built
+    assert checkpoints.prepare(FAST, Precision.UINT8, tmp_path) == built
     assert (built / "vision.onnx").stat().st_size > 20e6
 
 
 def test_a_folder_with_no_model_or_a_broken_one_is_named(empty_cache, tmp_path):
     with pytest.raises(ModelUnavailable, match=r"has no model\.safetensors"):
-        models.prepare(FAST, Precision.UINT8, tmp_path)
+        checkpoints.prepare(FAST, Precision.UINT8, tmp_path)
     (tmp_path / "model.safetensors").write_bytes(b"half a download")
     with pytest.raises(ModelUnavailable, match="is damaged"):
-        models.prepare(FAST, Precision.UINT8, tmp_path)
+        checkpoints.prepare(FAST, Precision.UINT8, tmp_path)
 
 
 def test_offline_with_no_model_the_error_names_classic(empty_cache, tmp_path, samples):

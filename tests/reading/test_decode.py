@@ -17,8 +17,8 @@ import tifffile
 from PIL import Image, ImageCms, PngImagePlugin
 
 from cbir.errors import UnreadableImage
-from cbir.vision import frame, raster, read_png
-from cbir.vision.decode import EXTENSIONS, MAX_PIXELS, PREVIEW_TYPE, decode, encode_preview, looks_like_image
+from cbir.reading import frame, raster, read_png
+from cbir.reading.decode import EXTENSIONS, MAX_PIXELS, PREVIEW_TYPE, decode, encode_preview, looks_like_image
 
 ROWS, COLUMNS = np.mgrid[:64, :96]
 # Smooth enough for lossy formats, and unlike each of its turns and mirror images.
@@ -100,7 +100,7 @@ def test_content_decides_the_format(kind, tmp_path):
 
 
 def test_walking_a_folder_needs_no_heavy_import():
-    code = "import sys, cbir.vision.formats; print({'numpy', 'PIL'} & set(sys.modules))"
+    code = "import sys, cbir.reading.signatures; print({'numpy', 'PIL'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
     assert {".jpe", ".jfif", ".hif", ".dib", ".apng", ".cr3"} <= EXTENSIONS
 
@@ -108,7 +108,7 @@ def test_walking_a_folder_needs_no_heavy_import():
 def test_ordinary_files_load_no_rare_decoder():
     rare = {"rawpy", "tifffile", "imagecodecs", "pillow_heif"}
     code = (
-        "import sys; from cbir.vision.decode import decode;"
+        "import sys; from cbir.reading.decode import decode;"
         f"decode({save(CLEAN[:2], 'JPEG')}); decode({save(CLEAN[:2], 'PNG')});"
         f"print({rare} & set(sys.modules))"
     )
@@ -195,7 +195,7 @@ def test_a_200_megapixel_panorama_takes_less_memory_than_its_pixels(tmp_path):
         path, iter(strips), shape=(8000, 25_000), dtype="u1", compression="zlib", rowsperstrip=80
     )
     code = (
-        "import sys; from cbir.vision.decode import decode; p = decode(sys.argv[1]);"
+        "import sys; from cbir.reading.decode import decode; p = decode(sys.argv[1]);"
         "print(p.width, p.pixels.min(), open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
     )
     width, darkest, peak_kb = map(int, subprocess.check_output([sys.executable, "-c", code, path]).split())
@@ -499,7 +499,7 @@ def test_a_read_error_may_pass(code, cause, monkeypatch):
     def fail(path, mode):
         raise OSError(code, os.strerror(code), path)
 
-    monkeypatch.setattr("cbir.vision.decode.open", fail, raising=False)  # chmod does not stop root.
+    monkeypatch.setattr("cbir.reading.decode.open", fail, raising=False)  # chmod does not stop root.
     assert cause in str(refusal(__file__))
     assert refusal(__file__).passing
 

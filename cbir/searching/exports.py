@@ -1,14 +1,14 @@
 """A search's matches as CSV, JSON or a zip of their files. Each is made piece by piece."""
 
 import io
-import json
 import os
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from urllib.parse import quote
 
-from cbir.hits import Hit
-from cbir.spreadsheets import csv_chunks
+from cbir.formats.json_list import json_list
+from cbir.formats.spreadsheets import csv_chunks
+from cbir.ranking.hits import Hit
 from cbir.storage import files, pictures
 from cbir.storage.database import Database
 
@@ -23,14 +23,6 @@ def matches_csv(hits: Iterable[Hit]) -> Iterator[bytes]:
 def matches_json(hits: Iterable[Hit]) -> Iterator[bytes]:
     yield from json_list({"path": hit.path, "score": hit.score, "box": hit.box} for hit in hits)
     yield b"\n"
-
-
-def json_list(items: Iterable[object]) -> Iterator[bytes]:
-    """A JSON array, an item a line."""
-    yield b"["
-    for i, item in enumerate(items):
-        yield f"{',' if i else ''}\n{json.dumps(item)}".encode()
-    yield b"\n]"
 
 
 def matches_zip(db: Database, hits: Sequence[Hit]) -> Iterator[bytes]:

@@ -9,8 +9,8 @@ from filelock import FileLock
 
 from cbir.atomic import replacing
 from cbir.errors import ModelUnavailable
+from cbir.models.precision import Precision
 from cbir.presets import Preset
-from cbir.vision.precision import Precision
 
 _WEIGHTS = "model.safetensors"
 TOKENIZER = "tokenizer.json"
@@ -83,8 +83,8 @@ def _download(preset: Preset) -> Path:
 def _build(preset: Preset, precision: Precision, checkpoint: Path, directory: Path) -> None:
     from safetensors import safe_open
 
-    from cbir.vision import towers
-    from cbir.vision.graph import Graph
+    from cbir.models import towers
+    from cbir.models.graph import Graph
 
     def write(name: str, data: bytes) -> None:
         with replacing(directory / name) as file:

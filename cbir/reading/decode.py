@@ -1,6 +1,7 @@
 """Turn an image file into upright 8-bit sRGB pixels, and such pixels into a preview."""
 
 import errno
+import hashlib
 import io
 import os
 import stat
@@ -13,11 +14,11 @@ from PIL import Image
 
 from cbir.boxes import Box
 from cbir.errors import InvalidInput, UnreadableImage
-from cbir.vision.formats import EXTENSIONS, HEAD_BYTES, looks_like_image, sniff
-from cbir.vision.frame import MAX_PIXELS, Frame, fit, shrink_image, too_many_pixels
-from cbir.vision.read_plain import read_heic, read_plain
-from cbir.vision.read_png import read_png
-from cbir.vision.srgb import to_srgb
+from cbir.reading.frame import MAX_PIXELS, Frame, fit, shrink_image, too_many_pixels
+from cbir.reading.read_plain import read_heic, read_plain
+from cbir.reading.read_png import read_png
+from cbir.reading.signatures import EXTENSIONS, HEAD_BYTES, looks_like_image, sniff
+from cbir.reading.srgb import to_srgb
 
 __all__ = [
     "EXTENSIONS",
@@ -50,6 +51,13 @@ class Picture:
     pixels: NDArray[np.uint8]
     width: int
     height: int
+
+    @property
+    def digest(self) -> str:
+        """Names a picture by its pixels, so that files that differ only in metadata share it."""
+        hasher = hashlib.sha256(f"{self.width}x{self.height}".encode())
+        hasher.update(self.pixels.tobytes())
+        return hasher.hexdigest()[:24]
 
     def crop(self, box: Box) -> "Picture":
         """The part inside a box, at least a pixel each way, as a picture of its own."""
@@ -122,10 +130,10 @@ def _read(file: BinaryIO, kind: str, max_side: int) -> Frame:
 
 def _read_tiff_or_raw(file: BinaryIO, kind: str, max_side: int) -> Frame:
     # Imported here because most folders need neither tifffile nor LibRaw, and both are slow to load.
-    from cbir.vision.read_tiff import may_be_raw, read_tiff
+    from cbir.reading.read_tiff import may_be_raw, read_tiff
 
     if kind == "RAW" or may_be_raw(file):
-        from cbir.vision.read_raw import read_raw
+        from cbir.reading.read_raw import read_raw
 
         if frame := read_raw(file, max_side):
             return frame

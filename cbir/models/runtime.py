@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
-from cbir.vision.graph import Graph
-from cbir.vision.precision import Precision
+from cbir.models.graph import Graph
+from cbir.models.precision import Precision
 
 _CUDA = "CUDAExecutionProvider"
 

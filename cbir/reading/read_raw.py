@@ -7,8 +7,8 @@ from typing import BinaryIO
 import rawpy
 from PIL import Image
 
-from cbir.vision.frame import Frame, Size, check_size, fit, shrink_image
-from cbir.vision.read_plain import read_plain
+from cbir.reading.frame import Frame, Size, check_size, fit, shrink_image
+from cbir.reading.read_plain import read_plain
 
 _ORIENTATION_OF_FLIP = {0: 1, 1: 2, 2: 4, 3: 3, 4: 5, 5: 8, 6: 6, 7: 7}  # LibRaw's numbers to EXIF's.
 _MIN_PREVIEW = 256  # A 160-pixel thumbnail is too coarse to search by.

@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from cbir import examples
-from cbir.corpus import Corpus
 from cbir.learning import selection
 from cbir.learning.bags import Bags
 from cbir.learning.labels import LabelLearner, choose_question
 from cbir.learning.mimlal import NO_KEY
-from cbir.ranker import Ranker
+from cbir.ranking import examples
+from cbir.ranking.corpus import Corpus
+from cbir.ranking.ranker import Ranker
 from cbir.storage.database import Database
 from cbir.storage.files import PathLike, bounds
 from cbir.storage.labels import AnswerRow

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from cbir.duplicates import Duplicates, Fold, Group
-from cbir.hits import Hit
+from cbir.browsing.duplicates import Duplicates, Fold, Group
+from cbir.ranking.hits import Hit
 
 if TYPE_CHECKING:
     from cbir.collection import Collection
-    from cbir.search import Search
+    from cbir.searching.search import Search
 
 _SPARE = 10
 _MOST_PASSED_OVER = 3000

@@ -8,18 +8,18 @@ import numpy as np
 
 from cbir.boxes import checked_box
 from cbir.errors import InvalidInput, NotFound
-from cbir.hits import Hit, Mark, marks_for
 from cbir.images import Source
-from cbir.label_model import LabelModel
+from cbir.labels.model import LabelModel
+from cbir.ranking.hits import Hit, Mark, marks_for
+from cbir.ranking.threads import one_thread
 from cbir.storage import files, labels, pictures, searches
 from cbir.storage.files import PathLike
 from cbir.storage.labels import AnswerRow, Verdict
 from cbir.text import checked_count, checked_text
-from cbir.threads import one_thread
 
 if TYPE_CHECKING:
     from cbir.collection import Collection
-    from cbir.search import Search
+    from cbir.searching.search import Search
 
 
 @dataclass(frozen=True)

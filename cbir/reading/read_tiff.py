@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from PIL import ImageOps, TiffImagePlugin
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
-from cbir.vision.frame import Frame, band_rows, check_size, fit, shrink_image
-from cbir.vision.raster import Raster, cut
+from cbir.reading.frame import Frame, band_rows, check_size, fit, shrink_image
+from cbir.reading.raster import Raster, cut
 
 # tifffile logs each odd tag, which would otherwise be printed across the progress bar.
 logging.getLogger("tifffile").addHandler(logging.NullHandler())

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from cbir.vision.frame import Size, band_rows, fit, shrink
-from cbir.vision.tone import Levels, find_levels
+from cbir.reading.frame import Size, band_rows, fit, shrink
+from cbir.reading.tone import Levels, find_levels
 
 # Deep samples are read twice, for their levels and then for the picture. Up to here they are kept instead.
 _KEEP_SAMPLES = 40_000_000

@@ -8,7 +8,7 @@ from typing import BinaryIO
 from PIL import AvifImagePlugin, BmpImagePlugin, GifImagePlugin, Image, JpegImagePlugin, WebPImagePlugin
 
 from cbir.errors import UnreadableImage
-from cbir.vision.frame import Frame, check_size, exif_orientation, fit, shrink_image
+from cbir.reading.frame import Frame, check_size, exif_orientation, fit, shrink_image
 
 # Pillow warns of each broken EXIF tag, which harms no picture. `catch_warnings` is not thread-safe.
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.TiffImagePlugin")

@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from cbir.vision.precision import Precision
+from cbir.models.precision import Precision
 
 Affine = tuple[np.ndarray, np.ndarray]
 """A weight and a bias: (out, in) and (out,) for a product, (d,) and (d,) for a layer norm."""

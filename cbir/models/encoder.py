@@ -6,11 +6,11 @@ import numpy as np
 from onnxruntime import InferenceSession
 from tokenizers import CompiledTokenizer, Tokenizer
 
+from cbir.models import checkpoints
+from cbir.models.precision import Precision
+from cbir.models.runtime import best_precision, open_session
+from cbir.models.towers import TEXT_LENGTH, squashed
 from cbir.presets import Preset
-from cbir.vision import models
-from cbir.vision.precision import Precision
-from cbir.vision.runtime import best_precision, open_session
-from cbir.vision.towers import TEXT_LENGTH, squashed
 
 _END_OF_TEXT = 1
 
@@ -20,7 +20,7 @@ class Encoder:
 
     def __init__(self, preset: Preset, threads: int = 1, precision: Precision | None = None) -> None:
         self._threads = threads
-        self._directory = models.prepare(preset, precision or best_precision())
+        self._directory = checkpoints.prepare(preset, precision or best_precision())
 
     @cached_property
     def _vision(self) -> InferenceSession:
@@ -32,7 +32,7 @@ class Encoder:
 
     @cached_property
     def _tokenizer(self) -> CompiledTokenizer:
-        return Tokenizer.from_file(str(self._directory / models.TOKENIZER)).compile()
+        return Tokenizer.from_file(str(self._directory / checkpoints.TOKENIZER)).compile()
 
     def image(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(h, w, 3) uint8 to the picture's vector (width,) and its patches' (grid x grid, width)."""

@@ -8,12 +8,12 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from cbir.hits import Hit
+from cbir.ranking.hits import Hit
+from cbir.reading.decode import decode
 from cbir.recent import Recent
 from cbir.storage import pictures
 from cbir.storage.database import Database
 from cbir.storage.pictures import PictureRow
-from cbir.vision.decode import decode
 
 Fold = Literal["none", "exact", "near"]
 

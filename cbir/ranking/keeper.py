@@ -4,10 +4,10 @@ import contextlib
 import threading
 from collections.abc import Callable
 
-from cbir.corpus import Corpus, Embedder, IndexedCorpus
 from cbir.errors import NotFound, StoreError
 from cbir.learning.space import Space
 from cbir.presets import Preset
+from cbir.ranking.corpus import Corpus, Embedder, IndexedCorpus
 from cbir.storage import files, pictures, vectors
 from cbir.storage.database import Database
 from cbir.storage.vectors import VectorIndex

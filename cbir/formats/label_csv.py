@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cbir.boxes import Box, checked_box
 from cbir.errors import CbirError, InvalidInput
-from cbir.spreadsheets import readings, unguarded
+from cbir.formats.spreadsheets import readings, unguarded
 
 _CORNERS = ("x0", "y0", "x1", "y1")
 _HEADINGS = {

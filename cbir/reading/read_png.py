@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, PngImagePlugin
 
-from cbir.vision.frame import Frame, band_rows, check_size, exif_orientation, fit, shrink_image
-from cbir.vision.raster import Raster, cut
+from cbir.reading.frame import Frame, band_rows, check_size, exif_orientation, fit, shrink_image
+from cbir.reading.raster import Raster, cut
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _MODES = {0: "L", 2: "RGB", 3: "P", 4: "LA", 6: "RGBA"}

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from cbir.boxes import Box
-from cbir.corpus import Corpus
 from cbir.learning.evidence import Focus
+from cbir.ranking.corpus import Corpus
 from cbir.records import unpacked_masks
 from cbir.vision.outline import centrality, key_weights
 

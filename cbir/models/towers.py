@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from cbir.vision.graph import Affine, Graph, Layer, Mlp
+from cbir.models.graph import Affine, Graph, Layer, Mlp
 
 Tensors = Callable[[str], np.ndarray]
 

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from cbir.corpus import Corpus, Ranking
-from cbir.hits import Hit, hits_for
 from cbir.images import Region
 from cbir.learning.bags import Bags
 from cbir.learning.mpdd import Concept
+from cbir.ranking.corpus import Corpus, Ranking
+from cbir.ranking.hits import Hit, hits_for
 from cbir.recent import Recent
 from cbir.records import unpacked_masks
 from cbir.storage import files

@@ -1,0 +1,1 @@
+"""Looking through a collection without a query."""

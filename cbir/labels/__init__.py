@@ -1,0 +1,1 @@
+"""Many concepts at once, taught by answers."""

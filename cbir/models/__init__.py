@@ -1,0 +1,1 @@
+"""Published checkpoints to ONNX graphs, and running them."""

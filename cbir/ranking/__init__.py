@@ -1,0 +1,1 @@
+"""A concept applied to the pictures in a scope: what searches and labels share."""

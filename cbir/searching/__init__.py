@@ -1,0 +1,1 @@
+"""One concept, taught by marks."""
