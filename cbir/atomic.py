@@ -1,24 +1,42 @@
 """Files that appear whole or not at all."""
 
 import os
+import secrets
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from filelock import FileLock
+_PARTIAL = ".cbir-{}.partial"
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Write a file that takes the place of `path` once it is complete and on disk."""
-    partial = path.with_name(f"{path.name}.partial")
-    with FileLock(path.with_name(f"{path.name}.lock")):
-        try:
-            with partial.open("wb") as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+    """Write a file that takes the place of `path` once it is complete and on disk.
+
+    It keeps the old file's permissions, and goes where a link points. A pipe or a device is just written to.
+    """
+    if path.exists() and not path.is_file():
+        with path.open("wb") as file:
+            yield file
+        return
+    path = path.resolve()
+    partial = path.with_name(_PARTIAL.format(secrets.token_hex(6)))
+    try:
+        with partial.open("xb") as file:
+            with suppress(OSError):  # There may be no old file, and FAT has no permissions.
+                shutil.copymode(path, partial)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def sweep(directory: Path) -> None:
+    """Delete what killed writers left in a directory of cbir's own. A writer still at work there fails."""
+    for partial in directory.glob(_PARTIAL.format("*")):
+        with suppress(OSError):  # Windows keeps a file that is open.
+            partial.unlink()
