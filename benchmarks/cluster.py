@@ -18,9 +18,8 @@ from cbir.records import Description, region_type, whole_type
 from cbir.storage.database import Database
 from indexer.cluster import local_cluster
 from indexer.control import Control
-from indexer.executors import Executor
 from indexer.intake import Intake
-from indexer.jobs import Job, Outcome
+from indexer.jobs import Executor, Job, Outcome
 from indexer.pipeline import Pipeline
 
 _STANDARD = PRESETS["standard"]

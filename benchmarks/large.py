@@ -49,7 +49,7 @@ def _mix(real: StoredBags, rng: np.random.Generator) -> tuple[np.ndarray, Stored
 
 
 def fill(db: Database, real: Collection, size: int) -> None:
-    ids, rng = real.corpus.members(), np.random.default_rng(size)
+    ids, rng = np.sort(real.corpus().ids), np.random.default_rng(size)
     bags, rows = pictures.bags(real.db, real.preset, ids), pictures.rows(real.db, ids)
     thumbnails = [real.images.thumbnail(each) for each in ids.tolist()]
     db.rows("PRAGMA journal_mode = OFF")
@@ -84,7 +84,7 @@ class Oracle:
 
     def __init__(self, dataset: Dataset, real: Collection, mixed: Collection) -> None:
         self._dataset, self._mixed = dataset, mixed
-        held = files.holding(real.db, real.corpus.members())
+        held = files.holding(real.db, np.sort(real.corpus().ids))
         self._real_path = {real.images.thumbnail(picture): each[0].path for picture, each in held.items()}
 
     def __call__(self, picture: str, label: str) -> tuple[bool, Box | None]:

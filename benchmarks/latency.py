@@ -99,9 +99,7 @@ def marked_search(mixed: Collection, oracle: Oracle, label: str, marks: int) -> 
 
 def peer_rounds(real: Collection, size: int, marks: int) -> list[float]:
     """Logistic regression, then an exact fp32 scan for the top 20; in this process, with no HTTP."""
-    vectors = np.resize(
-        neural(real.corpus.bags.stored(real.corpus.members()).whole), (size, real.preset.width)
-    )
+    vectors = np.resize(neural(real.corpus().bags.stored(real.corpus().ids).whole), (size, real.preset.width))
 
     def one() -> None:
         np.argpartition(-peers.logistic(vectors[: marks // 2], vectors[marks // 2 : marks], vectors), 20)

@@ -28,16 +28,14 @@ def learned_concepts(mixed: Collection, oracle: Oracle, labels: list[str]) -> di
             picture, box = oracle.example(label, boxed)
             search = mixed.search(PictureId(picture))
             search.mark(PictureId(picture), box=box if boxed else None)
-            found["first page"].append(search._learned().ranker.concept)
+            found["first page"].append(search._ranker(None).concept)
             for _ in range(2):
                 for question in search.questions(10):
                     relevant, box = oracle(question.picture, label)
                     search.mark(PictureId(question.picture), relevant, box if boxed else None)
-            found["20 marks, boxes" if boxed else "20 marks, no boxes"].append(
-                search._learned().ranker.concept
-            )
+            found["20 marks, boxes" if boxed else "20 marks, no boxes"].append(search._ranker(None).concept)
             search.emphasis = "colour" if boxed else "texture"
-            found[f"20 marks, {search.emphasis}"].append(search._learned().ranker.concept)
+            found[f"20 marks, {search.emphasis}"].append(search._ranker(None).concept)
             search.delete()
     return found
 
@@ -58,9 +56,9 @@ def main(folder: Path, preset: str, size: int) -> None:
     real = dataset.collection(preset)
     mixed = Collection.open(mixed_collection(real, size))
     kinds = learned_concepts(mixed, Oracle(dataset, real, mixed), sorted(dataset.boxes)[:10])
-    tops = iter(exact_tops(mixed.corpus, [concept for kind in kinds.values() for concept in kind]))
+    tops = iter(exact_tops(mixed.corpus(), [concept for kind in kinds.values() for concept in kind]))
     for name, concepts in kinds.items():
-        found = [np.isin(next(tops), mixed.corpus.rank(each, DEPTH).ids[:TOP]).mean() for each in concepts]
+        found = [np.isin(next(tops), mixed.corpus().rank(each, DEPTH).ids[:TOP]).mean() for each in concepts]
         print(f"{name:20} {np.mean(found):.1%} of the exact top {TOP}, over {len(found)} searches")
 
 

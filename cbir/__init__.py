@@ -1,19 +1,19 @@
 """Image search that learns what you mean."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from cbir.errors import CbirError
 
 if TYPE_CHECKING:
     from cbir.collection import Collection
+    from cbir.ranking.scope import Scope
 
-__all__ = ["CbirError", "Collection"]
+__all__ = ["CbirError", "Collection", "Scope"]
 
 
 def __getattr__(name: str) -> Any:
-    """Import Collection on first use, so that `cbir --help` loads nothing heavy."""
-    if name == "Collection":
-        from cbir.collection import Collection
-
-        return Collection
+    """Import on first use, so that `cbir --help` loads nothing heavy."""
+    if name in __all__:
+        return getattr(import_module("cbir.collection"), name)
     raise AttributeError(f"module 'cbir' has no attribute {name!r}")

@@ -14,15 +14,23 @@ class Box(NamedTuple):
     x1: float
     y1: float
 
+    @property
+    def area(self) -> float:
+        return (self.x1 - self.x0) * (self.y1 - self.y0)
 
-def box_to_json(box: Box | None) -> str | None:
-    return json.dumps(box) if box else None
+
+def largest(boxes: Iterable[Box]) -> Box | None:
+    return max(boxes, key=lambda box: box.area, default=None)
+
+
+def boxes_to_json(boxes: tuple[Box, ...]) -> str:
+    return json.dumps(boxes)
 
 
 @lru_cache(maxsize=2**14)
-def box_from_json(text: str | None) -> Box | None:
+def boxes_from_json(text: str) -> tuple[Box, ...]:
     """Cached, since every click reads all of a search's marks."""
-    return Box(*json.loads(text)) if text else None
+    return tuple(Box(*box) for box in json.loads(text))
 
 
 def checked_box(values: Iterable[float | str] | None) -> Box | None:

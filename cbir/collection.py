@@ -1,6 +1,9 @@
 """A collection: indexed pictures, and the searches and labels made on them."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Hashable, Iterable
+from dataclasses import replace
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -8,15 +11,14 @@ import numpy as np
 from cbir.boxes import checked_box
 from cbir.errors import InvalidInput
 from cbir.images import Images, Source
-from cbir.labels.labelling import Labelling
-from cbir.labels.model import LabelModel
+from cbir.labels.labelling import Labelling, Models
 from cbir.presets import Preset
 from cbir.ranking.corpus import Corpus
 from cbir.ranking.keeper import CorpusKeeper
-from cbir.ranking.threads import thread_pools
-from cbir.recent import Recent
-from cbir.searching.search import Learned, Search
-from cbir.storage import files, searches
+from cbir.ranking.scope import Scope, Within
+from cbir.searching.learning import Learner
+from cbir.searching.search import Search
+from cbir.storage import files, folders, searches
 from cbir.storage.database import Database
 from cbir.storage.files import PathLike, Skipped
 from cbir.storage.location import collection_directory
@@ -29,10 +31,9 @@ class Collection:
     def __init__(self, db: Database) -> None:
         self.db = db
         self.images = Images(db)
-        self.learned: Recent[Learned] = Recent(16)
-        self.label_models: Recent[LabelModel] = Recent(8)
-        self._keeper = CorpusKeeper(db, on_change=self.learned.clear)
-        self._texts: Recent[np.ndarray] = Recent(64)
+        self._learner, self._label_models = Learner(self), Models()
+        self._resolved = lru_cache(4)(self._resolve)
+        self._keeper = CorpusKeeper(db, on_change=self._forget)
 
     @classmethod
     def open(cls, directory: PathLike | None = None) -> Self:
@@ -59,19 +60,30 @@ class Collection:
     def preset(self) -> Preset:
         return self.db.preset
 
-    @property
-    def corpus(self) -> Corpus:
-        """Raises NotFound while there is no searchable picture."""
-        return self._keeper.current()
+    def corpus(self, within: Within = None) -> Corpus:
+        """The pictures in a scope. Raises NotFound while the collection has none."""
+        everything, scope = self._keeper.current(), Scope().given(within)
+        if scope == Scope():
+            return everything
+        return self._resolved(everything, scope, scope.label and self.labelling().version())
+
+    def _resolve(self, everything: Corpus, scope: Scope, answers: Hashable) -> Corpus:
+        if scope.label is not None:
+            wider = self.corpus(replace(scope, label=None))
+            return wider.narrowed(np.sort(self.labelling().having(scope.label, wider)), wider.filter)
+        only = scope.file_filter(self.db)
+        return everything.narrowed(np.unique(np.array(files.pictures(self.db, only), np.int64)), only)
+
+    def _forget(self) -> None:
+        self._learner.clear()
+        self._resolved.cache_clear()
 
     def warm(self) -> None:
         """Load now what the first search would otherwise wait for."""
-        thread_pools()
-        self.corpus.census()
-        self.corpus.size()
+        self.corpus().sample(self.corpus().size)
 
     def folders(self) -> list[str]:
-        return files.folders(self.db)
+        return [os.fsdecode(path) for path in folders.known(self.db)]
 
     def skipped(self) -> list[Skipped]:
         return files.skipped(self.db)
@@ -85,8 +97,8 @@ class Collection:
             raise InvalidInput("A search needs an image or some words.")
         self._keeper.current()
         if text is not None:
-            self.text_vector(text := checked_text(text, "A text query"))
-        search = Search(self, searches.create(self.db, text))
+            self.images.text_vector(text := checked_text(text, "A text query"))
+        search = Search(self, self._learner, searches.create(self.db, text))
         try:
             for i, image in enumerate(images):
                 search.add_example(image, None if i else part)
@@ -96,20 +108,12 @@ class Collection:
         return search
 
     def open_search(self, search_id: str) -> Search:
-        return Search(self, searches.get(self.db, search_id).id)
+        return Search(self, self._learner, searches.get(self.db, search_id).id)
 
     def searches(self, named: bool = True, limit: int = -1) -> list[Search]:
         """The named searches (or the others), the latest used first."""
-        return [Search(self, each) for each in searches.ids(self.db, named, limit)]
+        return [Search(self, self._learner, each) for each in searches.ids(self.db, named, limit)]
 
     def labelling(self, labels: Iterable[str] | None = None) -> Labelling:
         """Work on some labels, which are made if need be; or, given none, on all there are."""
-        return Labelling(self, labels)
-
-    def text_vector(self, text: str) -> np.ndarray:
-        if not self.preset.reads_text:
-            raise InvalidInput(
-                f"The {self.preset.name} preset has no model that reads words. Search by an image, or switch "
-                "with `cbir rebuild --preset standard`."
-            )
-        return self._texts.fetch(text, lambda: self.images.describer.encoder.text(text))
+        return Labelling(self, self._label_models, labels)

@@ -2,28 +2,30 @@
 
 import contextlib
 import io
+import math
 import os
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cbir.boxes import Box
-from cbir.errors import NotFound, UnreadableImage
+from cbir.errors import InvalidInput, NotFound, UnreadableImage
+from cbir.presets import Preset
 from cbir.reading.decode import Picture, decode
-from cbir.recent import Recent
 from cbir.records import unpacked_masks
 from cbir.storage import files, pictures
 from cbir.storage.database import Database
 from cbir.storage.files import PathLike
-from cbir.vision.outline import box_of, outline_of
+from cbir.vision.outline import Region
 
 if TYPE_CHECKING:
     from cbir.vision.describe import Describer
 
 
 _CROPPED_FROM = 1024
+_LARGEST_SIDE = 8192
 
 
 @dataclass(frozen=True)
@@ -37,20 +39,10 @@ Source = PathLike | bytes | PictureId
 """An image: a file (indexed or not), a file's bytes, or a picture in the collection."""
 
 
-@dataclass(frozen=True, eq=False)
-class Region:
-    """A part of a picture. To mark it, pass its `box`."""
+def _describer(preset: Preset) -> "Describer":
+    from cbir.vision.describe import Describer  # Loads ONNX Runtime, which most searches never need.
 
-    mask: np.ndarray
-
-    @cached_property
-    def box(self) -> Box:
-        return box_of(self.mask)
-
-    @cached_property
-    def outline(self) -> list[list[tuple[float, float]]]:
-        """Closed rings of (x, y) fractions, to be filled by the even-odd rule."""
-        return outline_of(self.mask)
+    return Describer(preset, threads=0)
 
 
 class Images:
@@ -58,14 +50,21 @@ class Images:
 
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._describers: Recent[Describer] = Recent(1)
+        self._text_vector = lru_cache(64)(lambda describer, text: describer.encoder.text(text))
+        self._describer = lru_cache(1)(_describer)
 
     @property
     def describer(self) -> "Describer":
-        from cbir.vision.describe import Describer  # Loads ONNX Runtime, which most searches never need.
+        self._db.check_current()
+        return self._describer(self._db.preset)
 
-        preset = self._db.preset
-        return self._describers.fetch(preset, lambda: Describer(preset, threads=0))
+    def text_vector(self, text: str) -> np.ndarray:
+        if not (preset := self._db.preset).reads_text:
+            raise InvalidInput(
+                f"The {preset.name} preset has no model that reads words. Search by an image, or switch "
+                "with `cbir rebuild --preset standard`."
+            )
+        return self._text_vector(self.describer, text)
 
     def find(self, source: Source) -> int:
         """The picture of a source. One that is new is described and kept, but does not become searchable."""
@@ -108,6 +107,11 @@ class Images:
 
     def pixels(self, picture: int, max_side: int = 512) -> np.ndarray:
         return self._best_copy(picture, max_side).pixels
+
+    def part(self, picture: int, box: Box, side: int) -> np.ndarray:
+        """The pixels inside a box: as many as the file has, but not many more than `side` each way."""
+        needed = side / max(box.x1 - box.x0, box.y1 - box.y0)
+        return self._best_copy(picture, min(math.ceil(needed), _LARGEST_SIDE)).crop(box).pixels
 
     def _best_copy(self, picture: int, max_side: int) -> Picture:
         """From an unchanged file, a kept example, or else the thumbnail."""

@@ -9,9 +9,9 @@ import numpy as np
 from cbir.boxes import Box
 from cbir.formats.json_list import json_list
 from cbir.formats.spreadsheets import csv_chunks
-from cbir.images import PictureId, Region
+from cbir.images import PictureId
 from cbir.storage import files
-from cbir.vision.outline import key_weights
+from cbir.vision.outline import Region, key_weights
 
 if TYPE_CHECKING:
     from cbir.collection import Collection

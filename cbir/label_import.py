@@ -9,10 +9,10 @@ from cbir.boxes import Box
 from cbir.browsing.catalogue import Catalogue
 from cbir.errors import InvalidInput, NotFound
 from cbir.formats.label_csv import Row, on_line, read_rows
-from cbir.storage import files, labels, pictures
+from cbir.storage import files, labels, marks, pictures
 from cbir.storage.database import Database
 from cbir.storage.files import PathLike
-from cbir.storage.labels import AnswerRow
+from cbir.storage.marks import MarkRow
 from cbir.text import checked_text
 
 if TYPE_CHECKING:
@@ -41,9 +41,9 @@ def import_folders(collection: "Collection", folder: PathLike, exclusive: bool =
     """
     db, shown = collection.db, os.fspath(folder)
     members: dict[str, set[int]] = {}
-    for each in Catalogue(db).subfolders(os.fsdecode(files.folder_key(folder))):
+    for each in Catalogue(db).subfolders(os.fsdecode(files.stored_folder(db, folder))):
         name = checked_text(os.path.basename(each.path), f"The name of the folder {each.path!r}")
-        members.setdefault(name, set()).update(files.pictures_under(db, each.path))
+        members.setdefault(name, set()).update(files.pictures(db, files.Filter(os.fsencode(each.path))))
     if not members:
         raise NotFound(f"No subfolder of {shown} holds an indexed picture; run `cbir index {shown}` first.")
     everything = set().union(*members.values())
@@ -119,18 +119,17 @@ def _area(box: Box | None) -> float:
 def _store(db: Database, said: dict[tuple[str, int], _Said]) -> Imported:
     names = list(dict.fromkeys(name for name, _ in said))
     with db.transaction():
-        labels.add(db, names)
-        ids = labels.by_name(db)
-        held = {(row.label, row.picture): row for name in names for row in labels.answers(db, ids[name])}
+        ids = dict(zip(names, labels.add(db, names), strict=True))
+        held = {(label, row.picture): row for label in ids.values() for row in marks.current(db, label)}
         rows = [
-            AnswerRow(ids[name], picture, "yes" if each.relevant else "no", each.box)
+            (ids[name], MarkRow(picture, "yes" if each.relevant else "no", (each.box,) if each.box else ()))
             for (name, picture), each in said.items()
         ]
-        new = [row for row in rows if _adds_to(held.get((row.label, row.picture)), row)]
-        labels.add_answers(db, new)
+        new = [(label, row) for label, row in rows if _adds_to(held.get((label, row.picture)), row)]
+        marks.add(db, new)
     return Imported(names, len(new), len(rows) - len(new))
 
 
-def _adds_to(held: AnswerRow | None, row: AnswerRow) -> bool:
+def _adds_to(held: MarkRow | None, row: MarkRow) -> bool:
     """The same verdict with no box must not wipe out a box that someone drew."""
     return held is None or held.verdict != row.verdict or row.box not in (None, held.box)

@@ -6,6 +6,16 @@ from cbir.errors import InvalidInput
 
 
 @dataclass(frozen=True)
+class Checkpoint:
+    """A published model. `sha256` is that of its weights."""
+
+    name: str
+    revision: str
+    sha256: str
+    other_files: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Preset:
     """`grid` is the side of a region mask; `width` is the length of a neural vector."""
 
@@ -16,6 +26,14 @@ class Preset:
     revision: str = ""
     sha256: str = ""
     reads_text: bool = False
+
+    @property
+    def checkpoint(self) -> Checkpoint:
+        return Checkpoint(self.model, self.revision, self.sha256, ("tokenizer.json",) * self.reads_text)
+
+    @property
+    def model_id(self) -> str:
+        return f"{self.model}@{self.revision}"
 
 
 PRESETS = {

@@ -1,5 +1,7 @@
 """Checks the text and numbers that people type."""
 
+import unicodedata
+
 from cbir.errors import InvalidInput
 
 MAX_LENGTH = 200
@@ -13,6 +15,11 @@ def checked_text(text: str, what: str) -> str:
     if any(char < " " or "\ud800" <= char <= "\udfff" for char in line):
         raise InvalidInput(f"{what} cannot hold control characters or bytes that are not UTF-8.")
     return line
+
+
+def folded(name: str) -> str:
+    """What is left to compare of a name when case and Unicode form do not count."""
+    return unicodedata.normalize("NFD", unicodedata.normalize("NFD", name).casefold())
 
 
 def checked_count(count: int) -> int:

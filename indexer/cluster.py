@@ -13,8 +13,7 @@ from distributed import Client, LocalCluster
 from cbir.errors import CbirError
 from indexer import remote
 from indexer.control import Control
-from indexer.executors import JOBS_PER_WORKER, Executor
-from indexer.jobs import Job, Outcome, Setup, WorkerError
+from indexer.jobs import JOBS_PER_WORKER, Executor, Job, Outcome, Setup, WorkerError
 
 _CONNECT_SECONDS = 10
 _CENSUS_SECONDS = 2

@@ -10,7 +10,7 @@ from rich import progress as bars
 from rich.console import Console
 
 from indexer.progress import OnProgress, Progress
-from indexer.run import Summary
+from indexer.summary import Summary
 
 _LOG_SECONDS = 10
 

@@ -1,32 +1,19 @@
 """Where jobs run. This is all that differs between a local run and a cluster's."""
 
 import os
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
-from typing import Any
 
 from cbir.errors import InvalidInput
 from cbir.presets import Preset
 from indexer import jobs
 from indexer.control import Control
-from indexer.jobs import Job, Outcome, Setup
+from indexer.jobs import JOBS_PER_WORKER, Executor, Setup
 from indexer.pool import Pool
 
-JOBS_PER_WORKER = 8
-"""Enough in hand that no worker waits while the writer commits."""
 _GPU_WORKERS = 4
 """Each worker has its own CUDA context and copy of the model, and they take turns on the card."""
-
-
-@dataclass(frozen=True)
-class Executor:
-    """`capacity` says how many jobs to keep in flight just now; `result` reads a finished one."""
-
-    submit: Callable[[Job], Future[Any]]
-    capacity: Callable[[], int]
-    result: Callable[[Future[Any]], Outcome] = Future.result
 
 
 def prepare_model(preset: Preset, control: Control) -> None:

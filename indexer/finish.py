@@ -2,9 +2,9 @@
 
 import json
 
+from cbir.storage import ledger
 from cbir.storage.database import Database
 from cbir.storage.files import stamp
-from indexer import ledger
 from indexer.control import Control
 
 

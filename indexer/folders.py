@@ -1,12 +1,12 @@
 """The folders that a collection follows, and their exclude patterns."""
 
-import json
 import os
 from collections.abc import Container, Iterable
 
 from cbir.errors import InvalidInput, NotFound
 from cbir.storage.database import Database
 from cbir.storage.files import PathLike, folder_key
+from cbir.storage.folders import known
 from indexer.excludes import Excludes
 
 Folders = PathLike | Iterable[PathLike]
@@ -36,20 +36,6 @@ def check_new(folder: bytes) -> None:
         raise InvalidInput(f"{name} is not a folder; name the folder that holds the pictures.") from None
     except OSError as error:
         raise InvalidInput(f"Cannot read the folder {name}: {error.strerror}.") from None
-
-
-def known(db: Database) -> dict[bytes, list[str]]:
-    """Each folder's own patterns. A folder comes before those below it."""
-    return {path: json.loads(patterns) for path, patterns in db.rows("SELECT * FROM folders ORDER BY path")}
-
-
-def remember(db: Database, folders: Iterable[bytes], patterns: Iterable[str], reset: bool = False) -> None:
-    """Follow the folders, with the patterns added to their own or, with `reset`, in place of them."""
-    before, added = known(db), list(patterns)
-    for folder in folders:
-        wanted = sorted({*added, *(() if reset else before.get(folder, ()))})
-        if wanted != before.get(folder):
-            db.rows("INSERT OR REPLACE INTO folders VALUES (?, ?)", folder, json.dumps(wanted))
 
 
 def within(db: Database, folders: list[bytes]) -> list[bytes]:

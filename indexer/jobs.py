@@ -1,7 +1,9 @@
 """What the writer asks of a worker, and what comes back."""
 
+from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from cbir.errors import CbirError
 from cbir.storage.files import Stamp
@@ -9,6 +11,8 @@ from cbir.storage.files import Stamp
 if TYPE_CHECKING:
     from cbir.records import Description
 
+JOBS_PER_WORKER = 8
+"""Enough in hand that no worker waits while the writer commits."""
 DECODE_SECONDS = 120
 """A decoder that takes longer has hung."""
 
@@ -51,3 +55,12 @@ class Outcome:
     description: "Description | None" = None
     reason: str | None = None
     passing: bool = False
+
+
+@dataclass(frozen=True)
+class Executor:
+    """`capacity` says how many jobs to keep in flight just now; `result` reads a finished one."""
+
+    submit: Callable[[Job], Future[Any]]
+    capacity: Callable[[], int]
+    result: Callable[[Future[Any]], Outcome] = Future.result

@@ -7,6 +7,7 @@ from cbir.errors import InvalidInput, NotFound
 from cbir.presets import DEFAULT_PRESET, Preset, preset_named
 from cbir.storage.database import Database
 from cbir.storage.files import PathLike, folder_key
+from cbir.storage.folders import known
 from cbir.storage.location import collection_directory
 from indexer import folders
 from indexer.control import Control
@@ -28,7 +29,7 @@ def open_collection(
         db = _create(roots, directory, wanted or preset_named(DEFAULT_PRESET), control)
     with ExitStack() as on_error:
         on_error.enter_context(closing(db))
-        for root in set(roots) - set(folders.known(db)):
+        for root in set(roots) - set(known(db)):
             folders.check_new(root)
         if wanted and wanted != db.preset:
             _adopt(db, wanted, control)
@@ -53,7 +54,9 @@ def _adopt(db: Database, preset: Preset, control: Control) -> None:
 
 
 def _refuse_if_filled(db: Database, preset: Preset) -> None:
-    if db.value("SELECT 1 FROM pictures LIMIT 1"):
+    from cbir.storage import pictures  # Loads NumPy, which an unchanged run does without.
+
+    if not pictures.is_empty(db):
         raise InvalidInput(
             f"The collection in {db.directory} uses the {db.preset.name} preset. Switch it with "
             f"`cbir rebuild --preset {preset.name}`, or make another with --collection DIR."

@@ -9,8 +9,7 @@ from typing import Any
 
 from cbir.storage.database import Database
 from indexer.control import Control
-from indexer.executors import Executor
-from indexer.jobs import Job, Outcome
+from indexer.jobs import Executor, Job, Outcome
 from indexer.progress import Meter
 
 Store = Callable[[Job, Outcome], Job | None]

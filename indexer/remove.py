@@ -5,9 +5,10 @@ import os
 from contextlib import closing
 
 from cbir.errors import NotFound
-from cbir.storage import files, pictures
-from cbir.storage.database import IN_LIST, Database, as_list
+from cbir.storage import files, ledger, marks, pictures
+from cbir.storage.database import Database
 from cbir.storage.files import PathLike
+from cbir.storage.folders import forget, known, remember
 from cbir.storage.location import collection_directory
 from indexer import folders as followed
 from indexer.control import Control
@@ -15,9 +16,7 @@ from indexer.finish import finish
 from indexer.folders import Folders
 from indexer.lock import sole_writer
 from indexer.progress import OnProgress
-from indexer.run import Summary, counted
-
-_CHUNK = 1000
+from indexer.summary import Summary, counted
 
 
 def remove_folders(
@@ -34,7 +33,7 @@ def remove_folders(
     """
     control = Control(on_progress=on_progress)
     with closing(Database(collection_directory(collection))) as db, sole_writer(db, control):
-        named = followed.keys(folders, followed.known(db))
+        named = followed.keys(folders, known(db))
         for folder in named:
             _check_indexed(db, folder)
         before = files.count(db)
@@ -48,36 +47,25 @@ def remove_folders(
 
 
 def _check_indexed(db: Database, folder: bytes) -> None:
-    has_files = db.value(f"SELECT 1 FROM files WHERE {files.UNDER} LIMIT 1", *files.key_bounds(folder))
-    if not has_files and not followed.within(db, [folder]):
+    if not any(ledger.rows_below(db, folder)) and not followed.within(db, [folder]):
         raise NotFound(f"Nothing is indexed below {os.fsdecode(folder)}; `cbir status` lists the folders.")
 
 
 def _remove_chunk(db: Database, folder: bytes, forget_marks: bool) -> int:
     with db.transaction():
-        held = db.column(
-            f"DELETE FROM files WHERE id IN (SELECT id FROM files WHERE {files.UNDER} LIMIT {_CHUNK}) "
-            "RETURNING picture",
-            *files.key_bounds(folder),
-        )
+        held = ledger.remove_some_below(db, folder)
         ids = sorted({picture for picture in held if picture})
         orphans = sorted(set(ids) - files.holding(db, ids).keys())
         # The paths that a picture was moved from would otherwise keep its thumbnail for months.
-        db.rows(f"DELETE FROM files WHERE picture {IN_LIST} AND gone_at IS NOT NULL", as_list(orphans))
-        crops = _forget_marks(db, orphans) if forget_marks else []
-        pictures.forget_unused(db, orphans + crops)
+        ledger.forget_gone(db, orphans)
+        if forget_marks:
+            marks.forget(db, orphans)
+        pictures.forget_unused(db, orphans)
         db.touch()
     return len(held)
 
 
-def _forget_marks(db: Database, ids: list[int]) -> list[int]:
-    """Returns the crops that the marks had."""
-    db.rows(f"DELETE FROM answers WHERE picture {IN_LIST}", as_list(ids))
-    crops = db.column(f"DELETE FROM marks WHERE picture {IN_LIST} RETURNING crop", as_list(ids))
-    return [crop for crop in crops if crop]
-
-
 def _stop_following(db: Database, folder: bytes) -> None:
     with db.transaction():
-        db.for_each("DELETE FROM folders WHERE path = ?", [(each,) for each in followed.within(db, [folder])])
-        followed.remember(db, followed.around(db, folder), [glob.escape(os.fsdecode(folder))])
+        forget(db, followed.within(db, [folder]))
+        remember(db, followed.around(db, folder), [glob.escape(os.fsdecode(folder))])

@@ -3,11 +3,10 @@
 import threading
 from collections.abc import Iterable
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
 
-from cbir.storage import files
 from cbir.storage.database import Database
 from cbir.storage.files import PathLike
+from cbir.storage.folders import known, remember
 from indexer import folders as followed
 from indexer.control import Control, Stopped
 from indexer.executors import open_executor, prepare_model
@@ -18,23 +17,7 @@ from indexer.opening import open_collection
 from indexer.pipeline import Pipeline
 from indexer.progress import OnProgress
 from indexer.scan import Scan
-
-
-@dataclass
-class Summary:
-    """`images` and `skipped` count the whole collection's files; the rest is this run's.
-
-    `reused` files were moved, copied, brought back or edited in their metadata, and needed no model.
-    `unreachable` folders were missing or empty, and their pictures were left as they are.
-    """
-
-    images: int = 0
-    skipped: int = 0
-    described: int = 0
-    reused: int = 0
-    removed: int = 0
-    unreachable: list[str] = field(default_factory=list)
-    stopped: bool = False
+from indexer.summary import Summary, counted
 
 
 def open_for_indexing(
@@ -78,26 +61,25 @@ def index_folders(
         try:
             with sole_writer(db, control):
                 patterns = [excludes] if isinstance(excludes, str) else excludes
-                followed.remember(db, named or followed.known(db), patterns, reset_excludes)
+                remember(db, named or known(db), patterns, reset_excludes)
                 update(db, followed.within(db, named), control, summary)
         except Stopped:
             summary.stopped = True
         return counted(db, summary)
 
 
-def counted(db: Database, summary: Summary) -> Summary:
-    summary.images, summary.skipped = files.count(db), files.count_skipped(db)
-    return summary
-
-
 def update(db: Database, roots: list[bytes], control: Control, summary: Summary) -> None:
     """Index known folders, adding to `summary`. The caller is the sole writer."""
+    if not db.is_current:
+        from indexer.redescribe import redescribe  # Loads NumPy, which an unchanged run does without.
+
+        redescribe(db, db.preset, control, summary)
     scan = Scan(db, control)
     scan.run(roots)
     summary.reused += scan.returned
     summary.removed += scan.removed
     summary.unreachable = scan.unreachable
-    if scan.queued:
+    if scan.queue:
         _take_in(db, scan, control, summary)
     finish(db, control)
 
@@ -108,8 +90,8 @@ def _take_in(db: Database, scan: Scan, control: Control, summary: Summary) -> No
     intake = Intake(db)
     try:
         with open_executor(db.preset, control) as executor:
-            pipeline = Pipeline(db, executor, intake.store, control.meter("Indexing", scan.queued))
-            pipeline.run((intake.job(*each) for each in scan.queue()), control)
+            pipeline = Pipeline(db, executor, intake.store, control.meter("Indexing", len(scan.queue)))
+            pipeline.run((intake.job(*each) for each in scan.queue), control)
     finally:
         summary.described += intake.described
         summary.reused += intake.reused

@@ -6,16 +6,14 @@ from itertools import islice
 from typing import NamedTuple
 
 from cbir.reading.signatures import HEAD_BYTES, looks_like_image
-from cbir.storage import files
+from cbir.storage import files, ledger
 from cbir.storage.database import Database
 from cbir.storage.files import Stamp
-from indexer import folders, ledger
+from indexer import folders
 from indexer.control import Control
 from indexer.walk import Found, is_named_like_picture, is_reachable, walk
 
 _PAGE = 1000
-_Row = tuple[bytes, int, int, int, int, float | None]
-"""path, size, mtime_ns, ctime_ns, present, gone_at."""
 
 
 class _Difference(NamedTuple):
@@ -27,16 +25,15 @@ class _Difference(NamedTuple):
 
 
 class Scan:
-    """Records at once what needs no decoding, and queues the other files in a temporary table."""
+    """Records at once what needs no decoding, and queues the other files."""
 
     def __init__(self, db: Database, control: Control) -> None:
         self._db, self._control = db, control
-        self.queued = self.returned = self.removed = 0
+        self.queue = ledger.Queue(db)
+        self.returned = self.removed = 0
         self.unreachable: list[str] = []
 
     def run(self, roots: list[bytes]) -> None:
-        self._db.rows("DROP TABLE IF EXISTS temp.queue")
-        self._db.rows("CREATE TEMP TABLE queue (path, size, mtime_ns, ctime_ns)")
         meter = self._control.meter("Looking for changes")
         self.unreachable = unreachable(self._db, roots)
         for root in roots:
@@ -48,11 +45,6 @@ class Scan:
                 self._control.check()
                 self._apply([difference for difference in page if difference])
                 meter.advance(len(page))
-
-    def queue(self) -> Iterator[tuple[bytes, Stamp]]:
-        for start in range(0, self.queued, _PAGE):
-            page = self._db.rows("SELECT * FROM temp.queue WHERE rowid > ? LIMIT ?", start, _PAGE)
-            yield from ((row[0], row[1:]) for row in page)
 
     def _apply(self, differences: list[_Difference]) -> None:
         if not differences:
@@ -73,8 +65,7 @@ class Scan:
             ledger.revive(self._db, path)
             self.returned += 1
         elif queue:
-            self._db.rows("INSERT INTO temp.queue VALUES (?, ?, ?, ?)", path, *found)
-            self.queued += 1
+            self.queue.append(path, found)
         else:
             ledger.settle(self._db, path, found)
 
@@ -82,24 +73,16 @@ class Scan:
 def unreachable(db: Database, roots: list[bytes]) -> list[str]:
     """The folders that had pictures and look unplugged. One inside a reachable folder is just a subfolder."""
     away = [root for root in roots if not any(map(is_reachable, folders.around(db, root)))]
-    has_pictures = f"SELECT 1 FROM searchable WHERE {files.UNDER} LIMIT 1"
-    return [os.fsdecode(root) for root in away if db.value(has_pictures, *files.key_bounds(root))]
+    return [os.fsdecode(root) for root in away if files.any_below(db, root)]
 
 
-def _stored(db: Database, root: bytes) -> Iterator[_Row]:
+def _stored(db: Database, root: bytes) -> Iterator[ledger.Row]:
     """The rows below a folder, without those of the known folders inside it."""
     inner = tuple(os.path.join(each, b"") for each in folders.inner(db, root))
-    start, end = files.key_bounds(root)
-    while page := db.rows(
-        "SELECT path, size, mtime_ns, ctime_ns, present, gone_at FROM files "
-        f"WHERE {files.UNDER} ORDER BY path LIMIT {_PAGE}",
-        *(start, end),
-    ):
-        yield from [row for row in page if not row[0].startswith(inner)] if inner else page
-        start = page[-1][0] + b"\0"
+    return (row for row in ledger.rows_below(db, root) if not row[0].startswith(inner))
 
 
-def _compare(on_disk: Iterator[Found], stored: Iterator[_Row]) -> Iterator[_Difference | None]:
+def _compare(on_disk: Iterator[Found], stored: Iterator[ledger.Row]) -> Iterator[_Difference | None]:
     """A merge of the two; None stands for a file that is as it was."""
     row = next(stored, None)
     for path, found in on_disk:
@@ -117,7 +100,7 @@ def _compare(on_disk: Iterator[Found], stored: Iterator[_Row]) -> Iterator[_Diff
         row = next(stored, None)
 
 
-def _gone(row: _Row) -> list[_Difference]:
+def _gone(row: ledger.Row) -> list[_Difference]:
     return [_Difference(row[0], None)] if row[5] is None else []
 
 

@@ -18,7 +18,8 @@ from indexer.excludes import is_clutter
 from indexer.folders import Folders
 from indexer.lock import sole_writer
 from indexer.progress import OnProgress
-from indexer.run import Summary, counted, index_folders, update
+from indexer.run import index_folders, update
+from indexer.summary import Summary, counted
 
 WATCHING = "Watching for changes"
 """The stage between runs."""

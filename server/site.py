@@ -17,7 +17,7 @@ class Site:
         self.collection = collection
         self.indexing = Indexing(job, after_run=self.warm)
         self.catalogue = Catalogue(collection.db)
-        self.listing = Listing(collection)
+        self.listing = Listing(collection.db)
 
     def warm(self) -> None:
         """Load, in the background, what the first page and the first search would otherwise wait for."""

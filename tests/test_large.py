@@ -8,7 +8,7 @@ import pytest
 from benchmarks import large
 from cbir import Collection
 from cbir.images import PictureId
-from cbir.ranking import keeper
+from cbir.ranking import corpus, keeper
 from cbir.ranking.corpus import IndexedCorpus
 from cbir.storage import vectors
 from cbir.storage.database import Database
@@ -17,7 +17,7 @@ from cbir.storage.database import Database
 @pytest.fixture(scope="module", autouse=True)
 def low_limit():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(keeper, "EXACT_LIMIT", 500)
+        patch.setattr(corpus, "EXACT_LIMIT", 500)
         yield
 
 
@@ -43,24 +43,32 @@ def search_from(collection, picture):
     )
 
 
-@pytest.mark.parametrize("within", [None, f"{large.ROOT}/3"])
+@pytest.mark.parametrize("within", [None, large.ROOT])
 def test_the_shortlist_holds_the_exact_top(mixed, within, monkeypatch):
     monkeypatch.setattr("cbir.ranking.corpus._SPARE", 50)
-    assert isinstance(mixed.corpus, IndexedCorpus)
+    assert isinstance(mixed.corpus(within), IndexedCorpus)
     found = []
     for picture in range(1, 9):
         search = search_from(mixed, picture)
         for i, question in enumerate(search.questions(8)):
             search.mark(PictureId(question.picture), relevant=i < 3)
-        concept = search._learned().ranker.concept
+        concept = search._ranker(None).concept
         ids, scores = map(
-            np.concatenate, zip(*((i, concept.scores(b)) for i, b in mixed.corpus.scan(within)), strict=True)
+            np.concatenate,
+            zip(*((i, concept.scores(b)) for i, b in mixed.corpus(within).scan()), strict=True),
         )
-        ranking = mixed.corpus.rank(concept, 20, within)
+        ranking = mixed.corpus(within).rank(concept, 20)
         assert len(ranking.ids) < len(ids)
         np.testing.assert_allclose(ranking.scores, scores[np.searchsorted(ids, ranking.ids)], atol=1e-4)
         found.append(np.isin(ids[np.argsort(-scores)[:20]], ranking.ids[:20]).mean())
     assert np.mean(found) >= 0.98
+
+
+def test_a_narrow_scope_is_scanned_exactly(mixed):
+    search, folder = search_from(mixed, 1), f"{large.ROOT}/3/"
+    exact = [hit.path for hit in search.results(3000) if hit.path.startswith(folder)]
+    assert isinstance(mixed.corpus(folder), corpus.SmallCorpus)
+    assert [hit.path for hit in search.results(20, folder)] == exact[:20]
 
 
 def test_any_number_of_results_can_be_asked_for(mixed):

@@ -36,8 +36,8 @@ class Product:
 
     @classmethod
     def of(cls, collection: Collection, paths: Sequence[str]) -> Self:
-        corpus, ids = collection.corpus, [collection.images.find(path) for path in paths]
-        return cls(corpus.bags(ids), [focus(corpus, each, None) for each in ids], corpus.space)
+        corpus, ids = collection.corpus(), [collection.images.find(path) for path in paths]
+        return cls(corpus.bags(ids), [focus(corpus.bags, each, None) for each in ids], corpus.space)
 
     def regions_only(self) -> Self:
         # Zeros and not a narrower array, since the space fixes the block's width.

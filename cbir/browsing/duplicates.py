@@ -1,8 +1,8 @@
 """Tells which of some results show the same picture."""
 
-import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal
 
 import cv2
@@ -10,7 +10,6 @@ import numpy as np
 
 from cbir.ranking.hits import Hit
 from cbir.reading.decode import decode
-from cbir.recent import Recent
 from cbir.storage import pictures
 from cbir.storage.database import Database
 from cbir.storage.pictures import PictureRow
@@ -38,7 +37,7 @@ class Group:
 class Duplicates:
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._sketches: Recent[np.ndarray] = Recent(4000)
+        self._sketch = lru_cache(4000)(self._draw)
 
     def fold(self, hits: Iterable[Hit], fold: Fold) -> list[Group]:
         """Group the hits, keeping their order. "near" folds exact copies as well."""
@@ -53,7 +52,7 @@ class Duplicates:
         return self._fold_near(groups) if fold == "near" and groups else list(groups.values())
 
     def _fold_near(self, groups: dict[str, Group]) -> list[Group]:
-        rows = self._rows(groups)
+        rows = pictures.by_digest(self._db, groups)
         prints = np.frombuffer(b"".join(row.fingerprint for row in rows), np.uint64).reshape(len(rows), -1)
         leads = np.zeros(len(rows), bool)
         for i, row in enumerate(rows):
@@ -64,22 +63,12 @@ class Duplicates:
             leads[i] = lead is None
         return [groups[rows[i].digest] for i in np.flatnonzero(leads)]
 
-    def _rows(self, digests: Iterable[str]) -> list[PictureRow]:
-        found = self._db.rows(
-            "SELECT pictures.* FROM json_each(?) AS wanted CROSS JOIN pictures ON digest = wanted.value",
-            json.dumps(list(digests)),
-        )
-        return [PictureRow(*row) for row in found]
-
     def _alike(self, one: PictureRow, other: PictureRow) -> bool:
         if not 0.95 < one.width * other.height / (one.height * other.width) < 1.05:
             return False
         change = cv2.absdiff(self._sketch(one.id), self._sketch(other.id))
         return bool(change.max() <= _MOST_LOCAL_CHANGE and change.mean() <= _MOST_MEAN_CHANGE)
 
-    def _sketch(self, picture: int) -> np.ndarray:
-        def draw() -> np.ndarray:
-            pixels = decode(pictures.thumbnail(self._db, picture)).pixels
-            return cv2.resize(pixels, (_SKETCH_SIDE, _SKETCH_SIDE), interpolation=cv2.INTER_AREA)
-
-        return self._sketches.fetch(picture, draw)
+    def _draw(self, picture: int) -> np.ndarray:
+        pixels = decode(pictures.thumbnail(self._db, picture)).pixels
+        return cv2.resize(pixels, (_SKETCH_SIDE, _SKETCH_SIDE), interpolation=cv2.INTER_AREA)

@@ -60,7 +60,7 @@ def search(
         finally:
             if saved is None:
                 found.delete()
-        if within is not None and not opened.corpus.size(within):
+        if within is not None and not opened.corpus(within).size:
             raise NotFound(f"No indexed picture lies below {within}.")
     if as_json:
         click.echo(

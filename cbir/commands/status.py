@@ -1,6 +1,7 @@
 """`cbir status`."""
 
 import json
+import os
 
 import click
 
@@ -14,10 +15,11 @@ def status(as_json: bool, collection: str | None) -> None:
     """Show what is indexed, and what was skipped and why."""
     from cbir.storage import files
     from cbir.storage.database import Database
+    from cbir.storage.folders import known
     from cbir.storage.location import collection_directory
 
     db = Database(collection_directory(collection))
-    images, folders, skipped = files.count(db), files.folders(db), files.skipped(db)
+    images, folders, skipped = files.count(db), list(map(os.fsdecode, known(db))), files.skipped(db)
     if as_json:
         report = {
             "collection": str(db.directory),

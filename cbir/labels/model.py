@@ -10,10 +10,8 @@ from cbir.learning.labels import LabelLearner, choose_question
 from cbir.learning.mimlal import NO_KEY
 from cbir.ranking import examples
 from cbir.ranking.corpus import Corpus
-from cbir.ranking.ranker import Ranker
-from cbir.storage.database import Database
-from cbir.storage.files import PathLike, bounds
-from cbir.storage.labels import AnswerRow
+from cbir.ranking.ranker import Lesson
+from cbir.storage.marks import MarkRow
 
 _MOST_ANSWERS = 3000
 """About so many of the latest answers teach the model: an import may bring any number."""
@@ -30,13 +28,12 @@ class LabelModel:
 
     def __init__(
         self,
-        db: Database,
         corpus: Corpus,
-        answers: Sequence[list[AnswerRow]],
+        answers: Sequence[list[MarkRow]],
         hint: Callable[[int], np.ndarray | None],
         earlier: "LabelModel | None" = None,
     ) -> None:
-        self._db, self.corpus, self.answers, self.settled = db, corpus, answers, earlier is None
+        self.corpus, self.answers, self.settled = corpus, answers, earlier is None
         self.said = [
             {row.picture: row.verdict == "yes" for row in rows if row.verdict != "skip"} for rows in answers
         ]
@@ -49,9 +46,9 @@ class LabelModel:
         self._learner: LabelLearner = LabelLearner(
             *self._training_set(), hints, earlier._learner if earlier else None
         )
-        self._rankers: dict[int, Ranker] = {}
+        self._lessons: dict[int, Lesson] = {}
         # Finding a label's unsure pictures takes a search, so it is done again only when its answers change.
-        self._unsure: dict[tuple[int, object], np.ndarray] = {}
+        self._unsure: dict[tuple[int, Corpus], np.ndarray] = {}
         if earlier and earlier.corpus is corpus:
             self._unsure = {
                 key: ids
@@ -77,16 +74,18 @@ class LabelModel:
             values[place[row.picture], label] = 1 if row.verdict == "yes" else -1
             if row.verdict == "yes" and row.box:
                 keys[place[row.picture], label] = examples.focus(
-                    self.corpus, row.picture, row.box
+                    self.corpus.bags, row.picture, row.box
                 ).shares.argmax()
         return self.corpus.bags(list(place)), values, keys, np.arange(len(place)) < len(weak)
 
-    def ranker(self, label: int) -> Ranker:
-        if label not in self._rankers:
-            boxed = [row.box is not None for row in self.answers[label] if row.verdict == "yes"]
-            unpointed = 1 - sum(boxed) / max(1, len(boxed))
-            self._rankers[label] = Ranker(self._db, self.corpus, self._learner.concept(label), unpointed)
-        return self._rankers[label]
+    def lesson(self, label: int) -> Lesson:
+        if label not in self._lessons:
+            yes = [row for row in self.answers[label] if row.relevant]
+            no = [row.picture for row in self.answers[label] if row.verdict == "no"]
+            unpointed = 1 - sum(bool(row.boxes) for row in yes) / max(1, len(yes))
+            concept = self._learner.concept(label)
+            self._lessons[label] = Lesson(concept, [row.picture for row in yes], no, unpointed)
+        return self._lessons[label]
 
     def scores(self, ids: np.ndarray, bags: Bags) -> np.ndarray:
         """(n, labels). An answer puts a picture at least 1 on its side; with no example, all are below 0."""
@@ -97,21 +96,18 @@ class LabelModel:
                 column[i] = max(column[i], 1) if said[ids[i]] else min(column[i], -1)
         return scores
 
-    def _unsure_of(self, label: int, within: PathLike | None) -> np.ndarray:
-        key = (label, bounds(within))
+    def _unsure_of(self, label: int, corpus: Corpus) -> np.ndarray:
+        key = (label, corpus)
         if key not in self._unsure:
-            asked = [row.picture for row in self.answers[label]]
-            ids, scores = self.ranker(label).ranking(len(asked) + _NEAR_BOUNDARY, within)
-            free = ~np.isin(ids, asked)
-            self._unsure[key] = ids[free][np.argsort(np.abs(scores[free]), kind="stable")[:_NEAR_BOUNDARY]]
+            skipped = [row.picture for row in self.answers[label] if row.verdict == "skip"]
+            ids, scores = self.lesson(label).ranker(corpus).unmarked(_NEAR_BOUNDARY, skipped)
+            self._unsure[key] = ids[np.argsort(np.abs(scores), kind="stable")[:_NEAR_BOUNDARY]]
         return self._unsure[key]
 
-    def question(self, within: PathLike | None, only: int | None) -> tuple[int, int] | None:
+    def question(self, corpus: Corpus, only: int | None) -> tuple[int, int] | None:
         """The (picture, label) to ask about, among a random sample and each label's least sure pictures."""
-        unsure = [self._unsure_of(label, within) for label in range(len(self.answers))]
-        ids = np.array(
-            list(dict.fromkeys(np.concatenate([self.corpus.sample(_SAMPLE, within), *unsure]).tolist()))
-        )
+        unsure = [self._unsure_of(label, corpus) for label in range(len(self.answers))]
+        ids = np.array(list(dict.fromkeys(np.concatenate([corpus.sample(_SAMPLE), *unsure]).tolist())))
         if not len(ids):
             return None
         asked = np.column_stack([np.isin(ids, [row.picture for row in rows]) for rows in self.answers])

@@ -3,34 +3,38 @@
 from collections.abc import Sequence
 
 import numpy as np
+from cachetools import cached
 
 from cbir.boxes import Box
 from cbir.learning.evidence import Focus
 from cbir.ranking.corpus import Corpus
+from cbir.ranking.embedder import Embedder
 from cbir.records import unpacked_masks
 from cbir.vision.outline import centrality, key_weights
 
 _BACKGROUND = 100
 
 
-def focus(corpus: Corpus, picture: int, box: Box | None, crop: int | None = None) -> Focus:
+def focus(bags: Embedder, picture: int, box: Box | None, crop: int | None = None) -> Focus:
     """What a box points at. Without one, a guess: large, central regions that are unlike the usual.
 
     crop: the inside of the box as a picture of its own, which shows a small thing better than regions do.
     """
 
-    def find() -> Focus:
-        regions = corpus.bags.stored([picture]).regions
-        masks = unpacked_masks(regions, corpus.preset.grid)
-        shares = key_weights(masks, box) if box else centrality(masks) * corpus.space.oddness(regions) ** 6
+    @cached(bags.focuses, lock=bags.lock)
+    def find(picture: int, box: Box | None, crop: int | None) -> Focus:
+        regions = bags.stored([picture]).regions
+        masks = unpacked_masks(regions, bags.preset.grid)
+        shares = key_weights(masks, box) if box else centrality(masks) * bags.space.oddness(regions) ** 6
         shares = shares / shares.sum()
-        instance = corpus.space.pool(corpus.bags([picture]).instances, shares)
+        instance = bags.space.pool(bags([picture]).instances, shares)
         if crop:
-            both = np.stack([instance, focus(corpus, crop, None).instance])
-            instance = corpus.space.pool(both, np.array([2, 1]) / 3)
+            instance = bags.space.pool(
+                np.stack([instance, find(crop, None, None).instance]), np.array([2, 1]) / 3
+            )
         return Focus(shares, instance, box is not None)
 
-    return corpus.bags.focuses.fetch((picture, box, crop), find)
+    return find(picture, box, crop)
 
 
 def background(corpus: Corpus, known: Sequence[int]) -> np.ndarray:

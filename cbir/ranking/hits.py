@@ -3,27 +3,26 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from cbir.boxes import Box
-from cbir.images import Region
+from cbir.ranking.corpus import Corpus
 from cbir.storage import files, pictures
 from cbir.storage.database import Database
-from cbir.storage.files import PathLike
-from cbir.storage.labels import AnswerRow
-from cbir.storage.searches import MarkRow
+from cbir.storage.marks import MarkRow
+from cbir.vision.outline import Region
 
 
 @dataclass(frozen=True)
 class Hit:
     """A file, its score (above 0 is a likely match), and the part of it that matched.
 
+    `boxes` are all the parts that match; `box` is the best.
     `picture` names its content, so copies share it. `width` and `height` are of the upright picture.
     """
 
     path: str
     score: float
     box: Box
+    boxes: list[Box] = field(repr=False, hash=False)
     picture: str
     width: int = field(repr=False)
     height: int = field(repr=False)
@@ -38,28 +37,20 @@ class Mark:
     path: str | None
     verdict: str
     box: Box | None
+    boxes: tuple[Box, ...] = field(repr=False)
     width: int = field(repr=False)
     height: int = field(repr=False)
 
 
-def hits_for(
-    db: Database, ids: np.ndarray, scores: np.ndarray, regions: list[Region], within: PathLike | None
-) -> list[Hit]:
-    """A hit for each file below `within` that holds one of the pictures."""
-    holders, rows = files.holding(db, ids, within), pictures.rows(db, ids)
-    found = []
-    for picture, score, region in zip(ids.tolist(), scores.tolist(), regions, strict=True):
-        row = rows[picture]
-        for file in holders.get(picture, []):
-            found.append(Hit(file.path, score, region.box, row.digest, row.width, row.height, region))
-    return found
-
-
-def marks_for(db: Database, said: Sequence[MarkRow | AnswerRow]) -> list[Mark]:
+def marks_for(db: Database, said: Sequence[MarkRow], corpus: Corpus | None = None) -> list[Mark]:
+    """With a corpus, only the marks on its pictures."""
+    if corpus:
+        inside = set(corpus.among([each.picture for each in said]).tolist())
+        said = [each for each in said if each.picture in inside]
     ids = [each.picture for each in said]
-    rows = pictures.rows(db, ids)
-    paths = {picture: holders[0].path for picture, holders in files.holding(db, ids).items()}
+    rows, held = pictures.rows(db, ids), corpus.holders(ids) if corpus else files.holding(db, ids)
+    paths = {picture: holders[0].path for picture, holders in held.items()}
     return [
-        Mark(row.digest, paths.get(row.id), each.verdict, each.box, row.width, row.height)
+        Mark(row.digest, paths.get(row.id), each.verdict, each.box, each.boxes, row.width, row.height)
         for each, row in zip(said, map(rows.__getitem__, ids), strict=True)
     ]

@@ -7,13 +7,14 @@ from collections.abc import Callable
 from cbir.errors import NotFound, StoreError
 from cbir.learning.space import Space
 from cbir.presets import Preset
-from cbir.ranking.corpus import Corpus, Embedder, IndexedCorpus
+from cbir.ranking import corpus
+from cbir.ranking.corpus import Corpus, IndexedCorpus, SmallCorpus
+from cbir.ranking.embedder import Embedder
+from cbir.ranking.threads import one_thread
 from cbir.storage import files, pictures, vectors
 from cbir.storage.database import Database
 from cbir.storage.vectors import VectorIndex
 
-EXACT_LIMIT = 5000
-"""Up to this many pictures, every search scans them all."""
 _FITTED_ON = 1000
 _RETRAIN_GROWTH = 3
 
@@ -33,7 +34,7 @@ def update_index(db: Database) -> None:
     The indexer calls this when a run that changed something ends.
     """
     size, preset = files.count_pictures(db), db.preset
-    if size > EXACT_LIMIT:
+    if size > corpus.EXACT_LIMIT:
         kept = VectorIndex.load(db, preset)
         suits = kept and kept.trained_on / _RETRAIN_GROWTH < size < kept.trained_on * _RETRAIN_GROWTH
         index = kept if kept and suits else _trained_index(db, preset)
@@ -67,12 +68,14 @@ class CorpusKeeper:
                 self._corpus, self._generation = self._refreshed(), generation
             return self._corpus
 
+    @one_thread
     def _refreshed(self) -> Corpus:
         db, preset = self._db, self._db.preset
-        size = files.count_pictures(db, at_most=EXACT_LIMIT + 1)
+        db.check_current()
+        size = files.count_pictures(db, at_most=corpus.EXACT_LIMIT + 1)
         if not size:
             raise NotFound("The collection has no pictures; add some with `cbir index FOLDER`.")
-        large = size > EXACT_LIMIT
+        large = size > corpus.EXACT_LIMIT
         fitted = (preset, db.meta("fitted"), large, min(size, _FITTED_ON).bit_length())
         if self._corpus and fitted == self._fitted:
             embedder = self._corpus.bags
@@ -82,9 +85,9 @@ class CorpusKeeper:
             embedder = Embedder(db, preset, self._index.space if self._index else _fit_space(db, preset))
             self._fitted = fitted
         if not self._index:
-            return Corpus(db, embedder).loaded()
+            return SmallCorpus(embedder)
         self._index.catch_up(db)
-        return IndexedCorpus(db, embedder, self._index)
+        return IndexedCorpus(embedder, self._index)
 
     def _opened_index(self, preset: Preset) -> VectorIndex:
         index = VectorIndex.load(self._db, preset)

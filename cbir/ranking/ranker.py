@@ -1,21 +1,17 @@
 """A concept applied to a corpus: what searches and labels have in common."""
 
-import math
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
-from cbir.images import Region
 from cbir.learning.bags import Bags
 from cbir.learning.mpdd import Concept
 from cbir.ranking.corpus import Corpus, Ranking
-from cbir.ranking.hits import Hit, hits_for
-from cbir.recent import Recent
+from cbir.ranking.hits import Hit
 from cbir.records import unpacked_masks
-from cbir.storage import files
-from cbir.storage.database import Database
-from cbir.storage.files import PathLike
+from cbir.storage import pictures
 from cbir.storage.pictures import Ids
-from cbir.vision.outline import centrality
+from cbir.vision.outline import Region, centrality
 
 DEPTH = 60
 _CHUNK = 100
@@ -23,72 +19,94 @@ _NEARLY = 0.7
 _LEAN = 0.35
 
 
+class Lesson:
+    """A concept, and the pictures that were marked yes and no to teach it.
+
+    unpointed: the share of the yeses that came without a box. `ranker(corpus)` applies it.
+    """
+
+    def __init__(self, concept: Concept, yes: list[int], no: list[int], unpointed: float) -> None:
+        self.concept, self.yes, self.no = concept, yes, no
+        self.ranker = lru_cache(2)(partial(Ranker, concept, yes, no, unpointed))
+
+
 class Ranker:
-    """unpointed: the share of the concept's examples that came without a box."""
+    """Results, questions and counts share one pass over the unmarked pictures."""
 
-    def __init__(self, db: Database, corpus: Corpus, concept: Concept, unpointed: float) -> None:
-        self._db, self.corpus, self.concept, self._unpointed = db, corpus, concept, unpointed
-        self._rankings: Recent[tuple[float, Ranking]] = Recent(2)
-        self._surveys: Recent[Ranking] = Recent(2)
+    def __init__(
+        self, concept: Concept, yes: list[int], no: list[int], unpointed: float, corpus: Corpus
+    ) -> None:
+        self.corpus, self.concept, self._unpointed = corpus, concept, unpointed
+        self._yes, self._marked = yes, yes + no
+        self._ranked = 0, Ranking(np.zeros(0, np.int64), np.zeros(0))
 
-    def ranking(self, count: int, within: PathLike | None) -> Ranking:
-        """At least the best `count`. Results, questions and the estimate share one pass."""
-        key = files.bounds(within)
-        kept = self._rankings.get(key)
-        if kept is None or kept[0] < count:
-            depth = max(count, DEPTH)
-            ranking = self.corpus.rank(self.concept, depth, within)
-            whole = len(ranking.ids) == self.corpus.size(within)
-            kept = self._rankings.put(key, (math.inf if whole else depth, ranking))
-        return kept[1]
+    @cached_property
+    def _unmarked_count(self) -> int:
+        return self.corpus.size - len(self.corpus.among(self._marked))
 
-    def above_zero(self, within: PathLike | None) -> np.ndarray:
-        """Every picture that scores above 0."""
-        count = self.likely(within) + DEPTH
-        while len((ranking := self.ranking(count, within)).ids) >= count and ranking.scores[count - 1] > 0:
+    def unmarked(self, count: int, done: Ids = ()) -> Ranking:
+        """At least the best `count` of the pictures that have no yes or no, and are not `done`."""
+        depth, ranking = self._ranked
+        if depth < count + len(done) and len(ranking.ids) < self._unmarked_count:
+            depth = max(count + len(done), DEPTH)
+            ranking = self.corpus.rank(self.concept, depth, self._marked)
+            self._ranked = depth, ranking
+        return ranking.without(done)
+
+    def _scored(self, ids: Ids) -> Ranking:
+        held = self.corpus.among(ids)
+        return Ranking(held, self.concept.scores(self.corpus.bags(held)))
+
+    def best(self, count: int) -> Ranking:
+        """The best `count`, marked or not."""
+        return self.unmarked(count).joined(self._scored(self._marked)).best_first().take(slice(count))
+
+    def matches(self, line: float = 0) -> np.ndarray:
+        """The pictures marked yes, and the unmarked ones that score above the line."""
+        count = self.likely(line) + DEPTH
+        while len((ranking := self.unmarked(count)).ids) >= count and ranking.scores[count - 1] > line:
             count *= 2
-        return ranking.ids[ranking.scores > 0]
+        return np.append(self.corpus.among(self._yes), ranking.ids[ranking.scores > line])
 
-    def _surveyed(self, within: PathLike | None) -> Ranking:
-        """The census and its scores, in no order."""
-        ids, bags = self.corpus.census(within)
-        return self._surveys.fetch(files.bounds(within), lambda: Ranking(ids, self.concept.scores(bags)))
+    @cached_property
+    def _census(self) -> Ranking:
+        return self.corpus.census(self.concept).without(self._marked)
 
-    def likely(self, within: PathLike | None) -> int:
-        """About how many pictures score above 0. Past the shortlist, a sample stands for the rest."""
-        scores = self.ranking(DEPTH, within).scores
-        found, size = int((scores > 0).sum()), self.corpus.size(within)
-        if len(scores) == size or found < DEPTH:
-            return found
-        return max(found, round(size * float((self._surveyed(within).scores > 0).mean())))
+    def likely(self, line: float = 0) -> int:
+        """About how many matches there are. Past the shortlist, a sample stands for the rest."""
+        scores = self.unmarked(DEPTH).scores
+        found = int((scores > line).sum())
+        if found >= DEPTH and len(scores) < self._unmarked_count and len(self._census.ids):
+            found = max(found, round(self._unmarked_count * float((self._census.scores > line).mean())))
+        return found + len(self.corpus.among(self._yes))
 
-    def candidates(self, done: list[int], count: int, within: PathLike | None) -> Ranking:
-        """Pictures, other than those done, that `count` questions may be chosen from; in no order.
+    def candidates(self, count: int, done: Ids) -> Ranking:
+        """What `count` questions may be chosen from, in no order.
 
-        In a large collection the boundary can lie far below any shortlist; a random sample reaches it.
+        In a large corpus the line can lie far below any shortlist; a random sample reaches it.
         """
-        depth = DEPTH
-        while True:
-            ids, scores = self.ranking(depth, within)
-            free = ~np.isin(ids, done)
-            if free.sum() >= count or len(ids) < depth:
-                break
-            depth = max(2 * depth, len(done) + count)
-        if len(ids) < self.corpus.size(within):
-            sample = self._surveyed(within)
-            extra = ~np.isin(sample.ids, ids) & ~np.isin(sample.ids, done)
-            return Ranking(
-                np.append(ids[free], sample.ids[extra]), np.append(scores[free], sample.scores[extra])
-            )
-        return Ranking(ids[free], scores[free])
+        ranking = self.unmarked(count, done)
+        if len(self.unmarked(count).ids) == self._unmarked_count:
+            return ranking
+        return ranking.joined(self._census.without(done).without(ranking.ids))
 
-    def hits(self, ids: np.ndarray, within: PathLike | None) -> list[Hit]:
-        """A hit for each file below `within` that holds one of the pictures, in their order."""
+    def hits(self, ids: np.ndarray) -> list[Hit]:
+        """A hit for each file of the corpus that holds one of the pictures, in their order."""
         found = []
-        for start in range(0, len(ids), _CHUNK):
-            part = ids[start : start + _CHUNK]
-            bags = self.corpus.bags(part)
-            found += hits_for(self._db, part, self.concept.scores(bags), self.parts(part, bags), within)
+        for part in np.split(ids, range(_CHUNK, len(ids), _CHUNK)) if len(ids) else []:
+            bags, holders, rows = (
+                self.corpus.bags(part),
+                self.corpus.holders(part),
+                pictures.rows(self.corpus.db, part),
+            )
+            for picture, score, region in zip(
+                part.tolist(), self.concept.scores(bags).tolist(), self.parts(part, bags), strict=True
+            ):
+                _, digest, width, height, _ = rows[picture]
+                for file in holders.get(picture, []):
+                    found.append(
+                        Hit(file.path, score, region.box, [region.box], digest, width, height, region)
+                    )
         return found
 
     def parts(self, ids: Ids, bags: Bags) -> list[Region]:

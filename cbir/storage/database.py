@@ -11,8 +11,9 @@ from typing import Any
 
 from cbir.errors import NotFound, StoreError
 from cbir.presets import Preset, preset_named
+from cbir.storage import migrations
+from cbir.storage.migrations import FORMAT
 
-FORMAT = 1
 FILE_NAME = "collection.sqlite"
 IN_LIST = "IN (SELECT value FROM json_each(?))"
 """SQL that tests against any number of ids, given as one `as_list` parameter."""
@@ -49,17 +50,22 @@ class Database:
             if not create_as:
                 raise absent
             self._create(create_as)
+        self._migrate(version)
 
     def _create(self, preset: Preset) -> None:
         self.rows("PRAGMA journal_mode = WAL")
         with self.transaction():
-            if self.value("PRAGMA user_version"):
-                return
-            for statement in Path(__file__).with_name("schema.sql").read_text("utf-8").split(";\n"):
-                self.rows(statement)
-            self.set_meta(identity=secrets.token_hex(8), generation=0)
-            self.set_preset(preset)
-            self.rows(f"PRAGMA user_version = {FORMAT}")
+            if not self.value("PRAGMA user_version"):
+                self._migrate(0)
+                self.set_meta(identity=secrets.token_hex(8), generation=0)
+                self.set_preset(preset)
+
+    def _migrate(self, version: int) -> None:
+        for number in range(version + 1, FORMAT + 1):
+            with self.transaction():
+                # Another process may have been first.
+                if self.value("PRAGMA user_version") < number:
+                    migrations.apply(self._connection, number)
 
     @property
     def _connection(self) -> sqlite3.Connection:
@@ -127,6 +133,18 @@ class Database:
     @property
     def preset(self) -> Preset:
         return preset_named(self.meta("preset"))
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the bags come from the model that this cbir has for their preset."""
+        return f"{self.meta('model')}@{self.meta('revision')}" == self.preset.model_id
+
+    def check_current(self) -> None:
+        if not self.is_current:
+            raise StoreError(
+                "The collection was described by another model than this cbir's; run `cbir index` to "
+                "describe it again. Marks and labels are kept."
+            )
 
     def set_preset(self, preset: Preset) -> None:
         self.set_meta(preset=preset.name, model=preset.model, revision=preset.revision)

@@ -1,7 +1,9 @@
 """Questions about the indexed files. The indexer is their only writer."""
 
 import os
-from typing import TYPE_CHECKING, NamedTuple
+import unicodedata
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cbir.storage.database import IN_LIST, Database, as_list
 
@@ -11,7 +13,8 @@ if TYPE_CHECKING:  # Comparing a folder with the collection needs no NumPy.
 PathLike = str | os.PathLike[str]
 Stamp = tuple[int, int, int]
 UNDER = "path >= ? AND path < ?"
-"""SQL for the files below a folder; `bounds` gives its two parameters."""
+"""SQL for the files below a folder; `key_bounds` gives its two parameters."""
+HAS_FILE = "EXISTS (SELECT 1 FROM searchable WHERE picture = pictures.id)"
 _LARGEST = 2**63 - 1
 
 
@@ -24,6 +27,21 @@ class FileRow(NamedTuple):
 class Skipped(NamedTuple):
     path: str
     reason: str
+
+
+class Filter(NamedTuple):
+    """Which searchable files count. `folder` is a path as stored."""
+
+    folder: bytes | None = None
+
+    def sql(self, by_picture: bool = False) -> tuple[str, tuple[Any, ...]]:
+        """A condition and its parameters. `by_picture` keeps SQLite off the index of paths."""
+        if self.folder is None:
+            return "1", ()
+        return UNDER.replace("path", "+path") if by_picture else UNDER, key_bounds(self.folder)
+
+
+ALL = Filter()
 
 
 def folder_key(folder: PathLike) -> bytes:
@@ -46,21 +64,28 @@ def stamp(status: os.stat_result) -> Stamp:
     return status.st_size, status.st_mtime_ns & _LARGEST, status.st_ctime_ns & _LARGEST
 
 
-def bounds(folder: PathLike | None) -> tuple[bytes, bytes]:
-    """The range of stored paths that lie below a folder; for None, all of them."""
-    return (b"", b"\xff") if folder is None else key_bounds(folder_key(folder))
-
-
 def key_bounds(folder: bytes) -> tuple[bytes, bytes]:
-    """The same, for a folder's path as stored."""
+    """The range of stored paths that lie below a folder."""
     prefix = os.path.join(folder, b"")
     return prefix, prefix[:-1] + bytes([prefix[-1] + 1])
 
 
-def count(db: Database, within: PathLike | None = None) -> int:
-    if within is None:
-        return db.value("SELECT count(*) FROM searchable")
-    return db.value(f"SELECT count(*) FROM searchable WHERE {UNDER}", *bounds(within))
+def any_below(db: Database, folder: bytes) -> bool:
+    return bool(db.value(f"SELECT 1 FROM searchable WHERE {UNDER} LIMIT 1", *key_bounds(folder)))
+
+
+def stored_folder(db: Database, folder: PathLike) -> bytes:
+    """The key of a folder whose names may be stored in another Unicode form than they were typed in."""
+    found = b""
+    for name in PurePath(os.fsdecode(folder_key(folder))).parts:
+        forms = [name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name)]
+        keys = [os.path.join(found, os.fsencode(form)) for form in forms]
+        found = keys[0] if name.isascii() else next((key for key in keys if any_below(db, key)), keys[0])
+    return found
+
+
+def count(db: Database) -> int:
+    return db.value("SELECT count(*) FROM searchable")
 
 
 def count_pictures(db: Database, at_most: int = -1) -> int:
@@ -81,39 +106,32 @@ def skipped(db: Database) -> list[Skipped]:
     return [Skipped(os.fsdecode(path), reason) for path, reason in found]
 
 
-def folders(db: Database) -> list[str]:
-    return [os.fsdecode(path) for path in db.column("SELECT path FROM folders ORDER BY path")]
-
-
-def holding(db: Database, pictures: "Ids", within: PathLike | None = None) -> dict[int, list[FileRow]]:
+def holding(db: Database, pictures: "Ids", only: Filter = ALL) -> dict[int, list[FileRow]]:
     """The searchable files that hold each picture, by path. Pictures with none are left out."""
     found: dict[int, list[FileRow]] = {}
+    where, parameters = only.sql(by_picture=True)
     for file, path, picture in db.rows(
-        f"SELECT id, path, picture FROM searchable WHERE picture {IN_LIST} AND +path >= ? AND +path < ? "
-        "ORDER BY +path",
-        *(as_list(pictures), *bounds(within)),
+        f"SELECT id, path, picture FROM searchable WHERE picture {IN_LIST} AND {where} ORDER BY +path",
+        *(as_list(pictures), *parameters),
     ):
         found.setdefault(picture, []).append(FileRow(file, os.fsdecode(path), picture))
     return found
 
 
-def pictures_under(db: Database, folder: PathLike | None) -> list[int]:
+def pictures(db: Database, only: Filter = ALL) -> list[int]:
     """With repeats, where files are copies."""
-    if folder is None:
-        return db.column("SELECT picture FROM searchable")
-    return db.column(f"SELECT picture FROM searchable WHERE {UNDER}", *bounds(folder))
+    where, parameters = only.sql()
+    return db.column(f"SELECT picture FROM searchable WHERE {where}", *parameters)
 
 
-def first_by_digest(db: Database, limit: int, ids: "Ids | None" = None) -> list[int]:
+def first_by_digest(db: Database, limit: int, ids: "Ids | None" = None, after: str = "") -> list[int]:
     """A random sample of the searchable pictures (or of `ids`), whatever order they were indexed in."""
     if ids is not None:
         return db.column(
             f"SELECT id FROM pictures WHERE id {IN_LIST} ORDER BY digest LIMIT ?", as_list(ids), limit
         )
     return db.column(
-        "SELECT id FROM pictures WHERE EXISTS (SELECT 1 FROM searchable WHERE picture = pictures.id) "
-        "ORDER BY digest LIMIT ?",
-        limit,
+        f"SELECT id FROM pictures WHERE digest > ? AND {HAS_FILE} ORDER BY digest LIMIT ?", after, limit
     )
 
 

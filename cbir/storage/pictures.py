@@ -1,6 +1,7 @@
 """Pictures, with their bags and thumbnails."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -42,6 +43,14 @@ def add_bag(db: Database, picture: int, description: Description) -> None:
     )
 
 
+def drop_fileless_bags(db: Database, digest: str) -> None:
+    db.rows(
+        """DELETE FROM bags WHERE picture = (SELECT id FROM pictures WHERE digest = ?)
+           AND NOT EXISTS (SELECT 1 FROM files WHERE files.picture = bags.picture)""",
+        digest,
+    )
+
+
 def keep_original(db: Database, picture: int, png: bytes) -> None:
     db.rows("INSERT OR IGNORE INTO originals VALUES (?, ?)", picture, png)
 
@@ -53,6 +62,19 @@ def find(db: Database, digest: str) -> int | None:
 def rows(db: Database, ids: Ids) -> dict[int, PictureRow]:
     found = db.rows(f"SELECT * FROM pictures WHERE id {IN_LIST}", as_list(ids))
     return {row[0]: PictureRow(*row) for row in found}
+
+
+def by_digest(db: Database, digests: Iterable[str]) -> list[PictureRow]:
+    """In the order asked for."""
+    found = db.rows(
+        "SELECT pictures.* FROM json_each(?) AS wanted CROSS JOIN pictures ON digest = wanted.value",
+        json.dumps(list(digests)),
+    )
+    return [PictureRow(*row) for row in found]
+
+
+def is_empty(db: Database) -> bool:
+    return not db.value("SELECT 1 FROM pictures LIMIT 1")
 
 
 def thumbnail(db: Database, picture: int) -> bytes:
@@ -81,12 +103,11 @@ def bags(db: Database, preset: Preset, ids: Ids) -> StoredBags:
 
 
 def forget_unused(db: Database, ids: Ids) -> None:
-    """Delete those of the pictures that no file, mark or answer refers to."""
+    """Delete those of the pictures that no file or mark refers to."""
     db.rows(
         f"""DELETE FROM pictures WHERE id {IN_LIST}
             AND NOT EXISTS (SELECT 1 FROM files WHERE picture = pictures.id)
             AND NOT EXISTS (SELECT 1 FROM marks WHERE picture = pictures.id)
-            AND NOT EXISTS (SELECT 1 FROM marks WHERE crop = pictures.id)
-            AND NOT EXISTS (SELECT 1 FROM answers WHERE picture = pictures.id)""",
+            AND NOT EXISTS (SELECT 1 FROM marks WHERE crop = pictures.id)""",
         as_list(ids),
     )

@@ -127,7 +127,7 @@ class VectorIndex:
     def _stamp(self, db: Database) -> list[Any]:
         """Ties the file to its database, and to the newest picture in it."""
         newest = db.rows("SELECT id, digest FROM pictures WHERE id <= ? ORDER BY id DESC LIMIT 1", self.last)
-        return [_VERSION, db.meta("identity"), self.preset.name, *(newest[0] if newest else (0, None))]
+        return [_VERSION, db.meta("identity"), self.preset.model_id, *(newest[0] if newest else (0, None))]
 
     def _belongs(self, db: Database, stamp: list[Any]) -> bool:
         """A restored backup deals out ids again, to other pictures. Deleting a picture does no harm."""

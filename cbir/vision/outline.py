@@ -1,11 +1,30 @@
 """Where a region lies: its box and its outline, from a (grid, grid) bool mask."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import cv2
 import numpy as np
 
 from cbir.boxes import Box
 
 _OUTLINE_SIDE = 96
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """A part of a picture. To mark it, pass its `box`."""
+
+    mask: np.ndarray
+
+    @cached_property
+    def box(self) -> Box:
+        return box_of(self.mask)
+
+    @cached_property
+    def outline(self) -> list[list[tuple[float, float]]]:
+        """Closed rings of (x, y) fractions, to be filled by the even-odd rule."""
+        return outline_of(self.mask)
 
 
 def box_of(mask: np.ndarray) -> Box:

@@ -1,16 +1,31 @@
 """MiniSom's map, trained by matrix products."""
 
+from functools import cache
+
 import numpy as np
 from minisom import MiniSom
+
+_SIGMA = 0.7
+
+
+@cache
+def _neighbourhood(side: int, sigma: float) -> np.ndarray:
+    """(units, units) how much each unit draws each other one."""
+    som = MiniSom(side, side, 1, sigma=_SIGMA)
+    return np.array([som.neighborhood(unit, sigma).ravel() for unit in np.ndindex(side, side)])
 
 
 class BatchSom(MiniSom):
     """A square map whose batch training equals MiniSom's `train_batch_offline`, without its loops."""
 
-    def __init__(self, side: int, features: int, sigma: float = 0.7) -> None:
-        super().__init__(side, side, features, sigma=sigma, learning_rate=1, random_seed=0)
-        grid = np.indices((side, side)).reshape(2, -1).T
-        self._apart = ((grid[:, None] - grid) ** 2).sum(axis=2)
+    def __init__(self, side: int, features: int) -> None:
+        super().__init__(side, side, features, sigma=_SIGMA, learning_rate=1, random_seed=0)
+
+    @property
+    def _units(self) -> np.ndarray:
+        """(side x side, d), a view of the weights."""
+        weights = self.get_weights()
+        return weights.reshape(-1, weights.shape[-1])
 
     def start_on_principal_plane(self, data: np.ndarray) -> None:
         """Spread the units over the two main axes of data (n, d), one standard deviation each way.
@@ -23,19 +38,21 @@ class BatchSom(MiniSom):
         for _ in range(3):
             axes = np.linalg.qr(centred.T @ (centred @ axes))[0]
         first, second = (axes * (centred @ axes).std(axis=0)).T
-        steps = np.linspace(-1, 1, len(self._neigx))
-        self._weights = data.mean(axis=0) + steps[:, None, None] * first + steps[None, :, None] * second
+        steps = np.linspace(-1, 1, len(self.get_weights()))
+        self.get_weights()[:] = (
+            data.mean(axis=0) + steps[:, None, None] * first + steps[None, :, None] * second
+        )
 
     def winners(self, data: np.ndarray) -> np.ndarray:
         """(n,) the flat number of each sample's nearest unit."""
-        units = self._weights.reshape(-1, self._input_len).astype(data.dtype)
+        units = self._units.astype(data.dtype)
         return (data @ units.T - (units**2).sum(axis=1) / 2).argmax(axis=1)
 
     def train_vectorised(self, data: np.ndarray, passes: int) -> None:
+        units = self._units
         for done in range(passes):
-            rate = self._learning_rate_decay_function(self._learning_rate, done, passes)
-            sigma = self._sigma_decay_function(self._sigma, done, passes)
-            neighbourhood = np.exp(-self._apart / (2 * sigma**2))
-            members = np.eye(len(self._apart), dtype=data.dtype)[self.winners(data)]
+            rate = 1 / (1 + 2 * done / passes)  # MiniSom's asymptotic decay, of the rate and of sigma.
+            neighbourhood = _neighbourhood(len(self.get_weights()), _SIGMA * rate)
+            members = np.eye(len(units), dtype=data.dtype)[self.winners(data)]
             means = neighbourhood @ (members.T @ data) / (neighbourhood @ members.sum(axis=0))[:, None]
-            self._weights += rate * (means.reshape(self._weights.shape) - self._weights)
+            units += rate * (means - units)

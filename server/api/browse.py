@@ -6,7 +6,7 @@ from typing import Any
 from apiflask import APIBlueprint
 from pydantic import Field
 
-from cbir.browsing.catalogue import Entry
+from cbir.storage.listings import Entry
 from server.api.shapes import PAGE, Card, Count, Digest, InFolder, Offset, Output, Path
 from server.names import key_of, path_of
 from server.site import site

@@ -35,7 +35,7 @@ def matches(search: str, query: MatchesQuery) -> Response:
     """Download every file that is marked yes or is a likely match, copies included."""
     collection = site().collection
     opened = collection.open_search(search)
-    hits = site().listing.matches(opened, query.filters)
+    hits = opened.matches(query.scope(opened))
     if query.format == "zip":
         chunks = exports.matches_zip(collection.db, hits)
     else:

@@ -1,12 +1,13 @@
 """A round: all that the page shows of a search, which every change to one answers with."""
 
+from dataclasses import replace
 from typing import Any, Literal
 
 from pydantic import Field
 
 from cbir.browsing.duplicates import Fold, Group
 from cbir.ranking.hits import Mark
-from cbir.searching.listing import Filters
+from cbir.ranking.scope import Scope
 from cbir.searching.search import Search
 from server.api.shapes import (
     Card,
@@ -31,9 +32,13 @@ class Filtered(InFolder):
     label: str = Field("", description="Only pictures that have this label, by answer or prediction.")
     fold: Fold = Field("near", description="Which duplicates to fold away; near includes exact.")
 
-    @property
-    def filters(self) -> Filters:
-        return Filters(self.within, self.label or None, self.fold)
+    def scope(self, search: Search | None = None) -> Scope:
+        """A search's own scope, with what the query names in its place. Fails on a bad filter."""
+        given = {"folder": self.within, "label": self.label or None}
+        named = {name: value for name, value in given.items() if name in self.model_fields_set}
+        scope = replace(search.scope if search else Scope(), **named)
+        site().collection.corpus(scope)
+        return scope
 
 
 class ResultsQuery(Filtered):
@@ -44,11 +49,6 @@ class ResultsQuery(Filtered):
 class RoundQuery(Filtered):
     n: Count = 20
     questions: int = Field(6, ge=0, le=50)
-
-    def check(self) -> None:
-        """Fail on a bad filter now, before anything is changed."""
-        if label := self.filters.label:
-            site().collection.labelling().having(label, [])
 
 
 class Result(Match):
@@ -77,13 +77,13 @@ class ConceptPart(Card, Part):
 
 
 class Round(Summary, Results):
-    likely: int = Field(description="About how many pictures in the folder match, marked ones included.")
+    likely: int = Field(description="About how many pictures in the scope match, marked ones included.")
     questions: list[Match]
     concept: list[ConceptPart]
 
 
-def summary_of(search: Search, marks: list[Mark]) -> dict[str, Any]:
-    verdicts = [mark.verdict for mark in marks]
+def summary_of(search: Search, marks: list[Mark], counted: list[Mark]) -> dict[str, Any]:
+    verdicts = [mark.verdict for mark in counted]
     return {
         "id": search.id,
         "name": search.name,
@@ -95,8 +95,8 @@ def summary_of(search: Search, marks: list[Mark]) -> dict[str, Any]:
     }
 
 
-def results_of(search: Search, filters: Filters, offset: int, n: int) -> dict[str, Any]:
-    groups = site().listing.unmarked(search, filters, offset + n + 1)[offset:]
+def results_of(search: Search, query: Filtered, offset: int, n: int) -> dict[str, Any]:
+    groups = site().listing.unmarked(search, query.scope(search), query.fold, offset + n + 1)[offset:]
     return {"results": [_result_of(group) for group in groups[:n]], "more": len(groups) > n}
 
 
@@ -106,13 +106,13 @@ def _result_of(group: Group) -> dict[str, Any]:
 
 
 def round_of(search: Search, query: RoundQuery) -> dict[str, Any]:
-    filters, marks = query.filters, search.marks()
+    scope, marks = query.scope(search), search.marks()
     marked = {mark.picture: mark for mark in marks}
     return {
-        **summary_of(search, marks),
-        **results_of(search, filters, 0, query.n),
-        "likely": search.likely_matches(filters.folder),
-        "questions": [match_of(hit) for hit in search.peek_questions(query.questions, filters.folder)],
+        **summary_of(search, marks, search.marks(scope)),
+        **results_of(search, query, 0, query.n),
+        "likely": search.likely_matches(scope),
+        "questions": [match_of(hit) for hit in search.peek_questions(query.questions, scope)],
         "concept": [
             {**vars(marked[picture]), **part_of(region)}
             for picture, region in search.concept_regions()

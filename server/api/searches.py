@@ -10,9 +10,9 @@ from pydantic import Field
 from cbir.errors import InvalidInput
 from cbir.images import PictureId
 from cbir.searching.search import Search
-from cbir.storage import searches
 from server.api.rounds import (
     Emphasis,
+    Filtered,
     Results,
     ResultsQuery,
     Round,
@@ -63,7 +63,7 @@ class NewMark(Example):
     )
 
 
-class MarksQuery(Input):
+class MarksQuery(Filtered):
     verdict: Literal["yes", "no", "skip"] = "yes"
     offset: Offset = 0
     n: Count = PAGE
@@ -88,14 +88,15 @@ class Undone(Round):
 
 
 def _open(search: str, query: RoundQuery) -> Search:
-    query.check()
-    return site().collection.open_search(search)
+    """Fails on a bad filter, before anything is changed."""
+    query.scope(opened := site().collection.open_search(search))
+    return opened
 
 
 def _listed(search: Search) -> dict[str, Any]:
     marks = search.marks()
     covers = [mark for mark in marks if mark.verdict in ("example", "yes")][:3]
-    return {**summary_of(search, marks), "covers": covers}
+    return {**summary_of(search, marks, marks), "covers": covers}
 
 
 @contextmanager
@@ -104,7 +105,7 @@ def _keeping_a_query(search: Search) -> Iterator[None]:
     db = site().collection.db
     with db.transaction():
         yield
-        if not search.text and all(mark.verdict in ("no", "skip") for mark in searches.marks(db, search.id)):
+        if not search.text and all(mark.verdict in ("no", "skip") for mark in search.marks()):
             raise InvalidInput("That is the only example, and a search needs one. Mark another yes first.")
 
 
@@ -125,7 +126,7 @@ def list_searches() -> dict[str, Any]:
 @blueprint.output(Round, 201)
 def start(query: RoundQuery, body: NewSearch) -> dict[str, Any]:
     """Start a search from pictures in the collection, words, or both."""
-    query.check()
+    query.scope()
     sources = [PictureId(example.picture) for example in body.examples]
     first_box = body.examples[0].box if sources else None
     search = site().collection.search(*sources[:1], box=first_box, text=body.text)
@@ -144,7 +145,7 @@ def start(query: RoundQuery, body: NewSearch) -> dict[str, Any]:
 @blueprint.output(Round, 201)
 def start_from_upload(query: RoundQuery, form: Upload) -> dict[str, Any]:
     """Start a search from an image file. The picture is kept with the search."""
-    query.check()
+    query.scope()
     return round_of(site().collection.search(form.image.read(), box=form.part), query)
 
 
@@ -161,10 +162,10 @@ def show(search: str, query: RoundQuery) -> dict[str, Any]:
 @blueprint.input(Changes, arg_name="body")
 @blueprint.output(Round)
 def change(search: str, query: RoundQuery, body: Changes) -> dict[str, Any]:
-    """Name a search, or choose what matters most. What is left out stays as it is."""
+    """Save a search and its filters under a name, or choose what matters most. The rest stays."""
     opened = _open(search, query)
     if "name" in body.model_fields_set:
-        opened.name = body.name
+        opened.name, opened.scope = body.name, query.scope(opened)
     if "emphasis" in body.model_fields_set:
         opened.emphasis = body.emphasis
     return round_of(opened, query)
@@ -183,7 +184,7 @@ def delete(search: str) -> str:
 @blueprint.output(Results)
 def results(search: str, query: ResultsQuery) -> dict[str, Any]:
     """Page through the results."""
-    return results_of(site().collection.open_search(search), query.filters, query.offset, query.n)
+    return results_of(site().collection.open_search(search), query, query.offset, query.n)
 
 
 @blueprint.get("/<search>/marks")
@@ -192,7 +193,8 @@ def results(search: str, query: ResultsQuery) -> dict[str, Any]:
 def marks(search: str, query: MarksQuery) -> dict[str, Any]:
     """Page through the pictures with one verdict. Examples count as yes."""
     wanted = ("yes", "example") if query.verdict == "yes" else (query.verdict,)
-    every = site().collection.open_search(search).marks()
+    opened = site().collection.open_search(search)
+    every = opened.marks(query.scope(opened))
     found = [each for each in reversed(every) if each.verdict in wanted][query.offset :]
     return {"marks": found[: query.n], "more": len(found) > query.n}
 
@@ -239,6 +241,9 @@ def undo(search: str, query: RoundQuery) -> dict[str, Any]:
     with suppress(InvalidInput), _keeping_a_query(opened):
         opened.undo()
     after = opened.marks()
-    gone = {each.picture: {**vars(each), "verdict": "clear", "box": None} for each in {*before} - {*after}}
+    gone: dict[str, Any] = {
+        each.picture: {**vars(each), "verdict": "clear", "box": None, "boxes": []}
+        for each in {*before} - {*after}
+    }
     changed = gone | {each.picture: vars(each) for each in {*after} - {*before}}
     return {**round_of(opened, query), "changed": list(changed.values())}

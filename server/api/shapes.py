@@ -6,9 +6,9 @@ from apiflask.fields import UploadFile
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from cbir.boxes import Box, checked_box
-from cbir.images import Region
 from cbir.ranking.hits import Hit
 from cbir.text import MAX_LENGTH
+from cbir.vision.outline import Region
 from server.names import path_of, readable
 from server.site import site
 
@@ -71,11 +71,13 @@ class Match(Card, Part):
     """A picture and the part of it that matched. A score above 0 is a likely match."""
 
     score: float
+    boxes: list[Fractions] = Field(description="Every part that matches; `box` is the best.")
 
 
 class Marked(Card):
     verdict: str
     box: Fractions | None
+    boxes: list[Fractions]
 
 
 def part_of(region: Region) -> dict[str, Any]:

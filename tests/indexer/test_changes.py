@@ -8,9 +8,8 @@ import sys
 import pytest
 
 from cbir import Collection
-from cbir.ranking import keeper
-from cbir.storage import vectors
-from indexer import ledger
+from cbir.ranking import corpus
+from cbir.storage import ledger, vectors
 from tests.indexer.helpers import contents, fill, names, picture, put, query, skipped
 
 
@@ -177,7 +176,7 @@ def test_a_link_whose_target_comes_back_is_not_described_again(photos, store, in
 
 @pytest.mark.parametrize("harm", [os.unlink, lambda path: path.write_bytes(path.read_bytes()[:-99])])
 def test_a_missing_or_damaged_faiss_file_is_rebuilt(photos, store, index, monkeypatch, harm):
-    monkeypatch.setattr(keeper, "EXACT_LIMIT", 10)
+    monkeypatch.setattr(corpus, "EXACT_LIMIT", 10)
     fill(photos, 30)
     index()
     harm(store / vectors.FILE_NAME)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from cbir import Collection
-from cbir.errors import NotFound
+from cbir.errors import NotFound, StoreError
 from cbir.presets import PRESETS
 from cbir.records import region_type, whole_type
 from cbir.storage import pictures
@@ -141,3 +141,21 @@ def test_a_marked_picture_that_was_away_is_described_from_its_file_on_return(pho
     away.rename(path.parent)
     index()
     assert contents(store) == before
+
+
+def test_a_collection_of_another_model_is_described_again_and_never_mixed(index, photos, store):
+    first, *_ = fill(photos, 4)
+    index()
+    before = contents(store)
+    with Collection.open(store) as collection:
+        search = collection.search(first)
+        collection.db.set_meta(revision="older")
+        collection.db.rows("UPDATE bags SET regions = x'00'")
+    with Collection.open(store) as collection:
+        with pytest.raises(StoreError, match="cbir index"):
+            collection.search(picture(99))
+        put(photos / "new.png", 50)
+        assert index().described == 5
+        assert contents(store)[:4] == before
+        assert collection.open_search(search.id).results(1)[0].path == str(first)
+    assert index().described == 0

@@ -19,7 +19,7 @@ import cbir.vision.describe  # noqa: F401
 import indexer.intake  # noqa: F401
 from cbir import Collection
 from cbir.errors import NotFound
-from cbir.ranking import keeper
+from cbir.ranking import corpus
 from indexer import index_folders, pipeline
 from indexer.examine import examine
 from indexer.pool import Pool
@@ -46,7 +46,7 @@ def child(photos, store, log):
 
 if __name__ == "__main__":
     Pool.examine = lambda self, setup, job: examine(setup, job, lambda seconds: contextlib.nullcontext())
-    pipeline._COMMIT_SECONDS, keeper.EXACT_LIMIT = 0.01, 15
+    pipeline._COMMIT_SECONDS, corpus.EXACT_LIMIT = 0.01, 15
     for line in sys.stdin:
         *arguments, delay = json.loads(line)
         started = time.monotonic()

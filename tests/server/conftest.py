@@ -56,7 +56,7 @@ def server(indexed_samples, tmp_path_factory):
 def browser():
     path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     if not path:
-        pytest.skip("Chromium is not on PATH")
+        pytest.fail("The page's tests need Chromium or Chrome on PATH: `apt install chromium`, for one.")
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])

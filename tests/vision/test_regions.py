@@ -19,7 +19,7 @@ def test_vectorised_training_equals_minisoms(seed):
     data, side = np.random.default_rng(seed).normal(size=(80, 5)), 3 + seed % 2
     ours, theirs = BatchSom(side, 5), MiniSom(side, side, 5, sigma=0.7, learning_rate=1)
     ours.start_on_principal_plane(data)
-    theirs._weights = ours.get_weights().copy()
+    theirs.get_weights()[:] = ours.get_weights()
     ours.train_vectorised(data, 8)
     theirs.train_batch_offline(data, 8)
     np.testing.assert_allclose(ours.get_weights(), theirs.get_weights(), atol=1e-9)

@@ -1,12 +1,62 @@
-"""Every change to the `files` table; schema.sql describes its states. Call these in a transaction."""
+"""The `files` table as the indexer keeps it, in the states that 1-schema.sql describes."""
 
 import time
+from collections.abc import Iterator
 
 from cbir.storage.database import IN_LIST, Database, as_list
-from cbir.storage.files import Stamp
+from cbir.storage.files import UNDER, Stamp, key_bounds
 
 KEEP_GONE_DAYS = 90
 _CHUNK = 1000
+_SAME_SIZE = "FROM files WHERE size = ? AND picture IS NOT NULL"
+
+Row = tuple[bytes, int, int, int, int, float | None]
+"""path, size, mtime_ns, ctime_ns, present, gone_at."""
+
+
+def rows_below(db: Database, folder: bytes) -> Iterator[Row]:
+    """In path order."""
+    start, end = key_bounds(folder)
+    while page := db.rows(
+        "SELECT path, size, mtime_ns, ctime_ns, present, gone_at FROM files "
+        f"WHERE {UNDER} ORDER BY path LIMIT {_CHUNK}",
+        *(start, end),
+    ):
+        yield from page
+        start = page[-1][0] + b"\0"
+
+
+def contents_of_size(db: Database, size: int, limit: int) -> list[bytes]:
+    return db.column(f"SELECT content {_SAME_SIZE} LIMIT ?", size, limit)
+
+
+def picture_of_content(db: Database, size: int, content: bytes | None) -> int | None:
+    return db.value(f"SELECT picture {_SAME_SIZE} AND content = ? LIMIT 1", size, content)
+
+
+def digest_at(db: Database, path: bytes) -> str | None:
+    return db.value("SELECT digest FROM files JOIN pictures ON pictures.id = picture WHERE path = ?", path)
+
+
+class Queue:
+    """Files that wait to be read, in a temporary table so that memory stays flat."""
+
+    def __init__(self, db: Database) -> None:
+        self._db, self._length = db, 0
+        db.rows("DROP TABLE IF EXISTS temp.queue")
+        db.rows("CREATE TEMP TABLE queue (path, size, mtime_ns, ctime_ns)")
+
+    def append(self, path: bytes, stamp: Stamp) -> None:
+        self._db.rows("INSERT INTO temp.queue VALUES (?, ?, ?, ?)", path, *stamp)
+        self._length += 1
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __iter__(self) -> Iterator[tuple[bytes, Stamp]]:
+        for start in range(0, self._length, _CHUNK):
+            page = self._db.rows("SELECT * FROM temp.queue WHERE rowid > ? LIMIT ?", start, _CHUNK)
+            yield from ((row[0], row[1:]) for row in page)
 
 
 def settle(
@@ -71,7 +121,7 @@ def revive(db: Database, path: bytes) -> None:
     db.touch()
 
 
-def forget(db: Database, where: str, *parameters: object) -> None:
+def _forget(db: Database, where: str, *parameters: object) -> None:
     """Delete the rows that match, with the pictures that only they held, a chunk to a transaction."""
     while chunk := db.column(f"SELECT id FROM files WHERE {where} LIMIT {_CHUNK}", *parameters):
         from cbir.storage import pictures  # Loads NumPy, which an unchanged run does without.
@@ -82,4 +132,17 @@ def forget(db: Database, where: str, *parameters: object) -> None:
 
 
 def expire(db: Database) -> None:
-    forget(db, "gone_at < ?", time.time() - KEEP_GONE_DAYS * 86400)
+    _forget(db, "gone_at < ?", time.time() - KEEP_GONE_DAYS * 86400)
+
+
+def forget_gone(db: Database, ids: list[int]) -> None:
+    """Delete the rows of files that held these pictures and are no longer searchable."""
+    _forget(db, f"picture {IN_LIST} AND NOT present", as_list(ids))
+
+
+def remove_some_below(db: Database, folder: bytes) -> list[int | None]:
+    """Delete a chunk of the rows below a folder. Returns each one's picture."""
+    sql = (
+        f"DELETE FROM files WHERE id IN (SELECT id FROM files WHERE {UNDER} LIMIT {_CHUNK}) RETURNING picture"
+    )
+    return db.column(sql, *key_bounds(folder))

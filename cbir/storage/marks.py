@@ -1,0 +1,125 @@
+"""The one log behind a search's marks and a label's answers."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+from cbir.boxes import Box, boxes_from_json, boxes_to_json, largest
+from cbir.storage import pictures
+from cbir.storage.database import IN_LIST, Database, as_list
+
+Verdict = Literal["example", "yes", "no", "skip", "cleared"]
+Owner = str | int
+"""A search's id, or a label's."""
+
+
+class MarkRow(NamedTuple):
+    picture: int
+    verdict: Verdict
+    boxes: tuple[Box, ...] = ()
+    crop: int | None = None
+
+    @property
+    def box(self) -> Box | None:
+        return largest(self.boxes)
+
+    @property
+    def relevant(self) -> bool:
+        return self.verdict in ("example", "yes")
+
+
+class Step(NamedTuple):
+    """What one action added to the log."""
+
+    action: str | None
+    marks: list[tuple[Owner, MarkRow]]
+
+
+def _of(owners: Sequence[Owner]) -> str:
+    """SQL that takes the owners, who are all of one kind, as its parameters."""
+    column = "search" if owners and isinstance(owners[0], str) else "label"
+    return f"{column} IN ({', '.join('?' * len(owners))})"
+
+
+def _row(picture: int, verdict: Verdict, boxes: str, crop: int | None) -> MarkRow:
+    return MarkRow(picture, verdict, boxes_from_json(boxes), crop)
+
+
+def add(db: Database, marks: Sequence[tuple[Owner, MarkRow]], action: str | None = None) -> None:
+    """One step. What their owners had undone can no longer be redone."""
+    owners = list({owner for owner, _ in marks})
+    with db.transaction():
+        step = db.value("SELECT coalesce(max(id), 0) + 1 FROM marks")
+        db.for_each(
+            "INSERT INTO marks (search, label, picture, verdict, boxes, crop, step, action) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                (
+                    *((owner, None) if isinstance(owner, str) else (None, owner)),
+                    *(mark.picture, mark.verdict, boxes_to_json(mark.boxes), mark.crop, step, action),
+                )
+                for owner, mark in marks
+            ),
+        )
+        _delete(db, f"{_of(owners)} AND undone = 1", *owners)
+
+
+def current(db: Database, owner: Owner) -> list[MarkRow]:
+    """Each picture's latest mark, in the order the pictures were first marked."""
+    found = db.rows(
+        f"SELECT picture, verdict, boxes, crop FROM marks WHERE {_of([owner])} AND undone = 0 ORDER BY id",
+        owner,
+    )
+    return [_row(*row) for row in {row[0]: row for row in found}.values() if row[1] != "cleared"]
+
+
+def last_boxes(db: Database, owner: Owner, picture: int) -> tuple[Box, ...]:
+    """The boxes last given on a picture, whatever has been said of it since."""
+    found = db.value(
+        f"SELECT boxes FROM marks INDEXED BY marks_by_picture WHERE {_of([owner])} AND picture = ? "
+        "AND undone = 0 AND boxes != '[]' ORDER BY id DESC LIMIT 1",
+        *(owner, picture),
+    )
+    return boxes_from_json(found or "[]")
+
+
+def version(db: Database, owner: Owner) -> tuple[int, int | None]:
+    """Changes whenever the owner's marks do."""
+    return db.rows(f"SELECT count(*), max(id) FROM marks WHERE {_of([owner])} AND undone = 0", owner)[0]
+
+
+def _next_step(owners: Sequence[Owner], redo: bool) -> str:
+    """SQL for the rows that undo, or redo, acts on. It takes the owners twice."""
+    rows = f"{_of(owners)} AND undone = {int(redo)}"
+    return f"{rows} AND step = (SELECT {'min' if redo else 'max'}(step) FROM marks WHERE {rows})"
+
+
+def next_step(db: Database, owners: Sequence[Owner], redo: bool = False) -> Step | None:
+    """What `undo` would take back or, with `redo`, put back."""
+    found = db.rows(
+        "SELECT action, coalesce(search, label), picture, verdict, boxes, crop FROM marks "
+        f"WHERE {_next_step(owners, redo)} ORDER BY id",
+        *(*owners, *owners),
+    )
+    return Step(found[0][0], [(row[1], _row(*row[2:])) for row in found]) if found else None
+
+
+def undo(db: Database, owners: Sequence[Owner], redo: bool = False) -> bool:
+    """Take back the owners' last step or, with `redo`, put it back. False if there is none."""
+    sql = f"UPDATE marks SET undone = NOT undone WHERE {_next_step(owners, redo)} RETURNING id"
+    return bool(db.rows(sql, *owners, *owners))
+
+
+def delete(db: Database, owner: Owner) -> None:
+    _delete(db, _of([owner]), owner)
+
+
+def forget(db: Database, ids: Iterable[int]) -> None:
+    """Delete all that was said of some pictures."""
+    _delete(db, f"picture {IN_LIST}", as_list(ids))
+
+
+def _delete(db: Database, where: str, *parameters: object) -> None:
+    """Uploaded examples and crops that nothing else uses go too."""
+    with db.transaction():
+        used = db.rows(f"DELETE FROM marks WHERE {where} RETURNING picture, crop", *parameters)
+        pictures.forget_unused(db, [picture for row in used for picture in row if picture])

@@ -1,0 +1,131 @@
+"""Collections that the released cbir wrote open whole, whatever happens on the way."""
+
+import json
+import lzma
+import re
+import sqlite3
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from cbir import Collection
+from cbir.errors import StoreError
+from cbir.images import PictureId
+from cbir.storage.database import FILE_NAME
+from cbir.storage.migrations import FORMAT
+
+FORMAT_1 = Path(__file__).parent / "format1"
+HELD = json.loads((FORMAT_1 / "held.json").read_text())
+ROOT = Path(__file__).parents[2]
+
+
+def unpacked(preset, directory):
+    (directory / FILE_NAME).write_bytes(lzma.decompress((FORMAT_1 / f"{preset}.sqlite.xz").read_bytes()))
+    return directory
+
+
+def dump(directory):
+    with closing(sqlite3.connect(directory / FILE_NAME)) as connection:
+        return connection.execute("PRAGMA user_version").fetchone(), list(connection.iterdump())
+
+
+def said(marks):
+    return [[mark.picture, mark.path, mark.verdict, mark.box and list(mark.box)] for mark in marks]
+
+
+def assert_whole(directory, preset):
+    held = HELD[preset]
+    with Collection.open(directory) as collection:
+        assert collection.preset.name == preset
+        for key, (*settings, marks) in held["searches"].items():
+            search = collection.open_search(key)
+            assert [search.name, search.text, search.emphasis] == settings
+            assert said(search.marks()) == marks
+            assert {hit.path: hit.picture for hit in search.results(99)} == held["pictures"]
+        labelling, answers = collection.labelling(), held["labels"]
+        assert {label: said(labelling.answers(label)) for label in labelling.labels} == {
+            "Dog": answers["Dog"] + answers["dog"],
+            "flower": answers["flower"],
+            "unused": [],
+        }
+        upload = collection.images.find(PictureId(answers["flower"][0][0]))
+        assert collection.images.pixels(upload).shape == (48, 64, 3)
+        assert collection.db.rows("PRAGMA foreign_key_check") == []
+        assert collection.db.value("PRAGMA user_version") == FORMAT
+
+
+@pytest.mark.parametrize("preset", HELD)
+def test_a_format_1_collection_opens_whole(preset, tmp_path):
+    assert_whole(unpacked(preset, tmp_path), preset)
+
+
+def test_old_marks_are_undone_one_at_a_time(tmp_path):
+    with Collection.open(unpacked("classic", tmp_path)) as collection:
+        search = collection.searches()[0]
+        assert search.undo() and search.undo()
+        assert [mark.verdict for mark in search.marks()] == ["example", "yes", "yes"]
+
+
+def test_of_several_that_open_it_at_once_one_migrates(tmp_path):
+    unpacked("classic", tmp_path)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: Collection.open(tmp_path).close(), range(4)))
+    assert_whole(tmp_path, "classic")
+
+
+KILLED = """
+import os, sys
+from pathlib import Path
+from cbir.storage import database, migrations
+apply = migrations.apply
+def dying(connection, number):
+    connection.execute("PRAGMA cache_size = 1")
+    connection.set_trace_callback(lambda sql: sys.argv[2] in sql and os._exit(9))
+    apply(connection, number)
+migrations.apply = dying
+database.Database(Path(sys.argv[1]))
+"""
+
+
+@pytest.mark.parametrize("statement", ["DROP TABLE answers", "CREATE INDEX marks_by_label", "COMMIT"])
+def test_a_kill_leaves_the_old_format(statement, tmp_path):
+    before = dump(unpacked("classic", tmp_path))
+    assert subprocess.run([sys.executable, "-c", KILLED, tmp_path, statement]).returncode == 9
+    assert dump(tmp_path) == before
+    assert_whole(tmp_path, "classic")
+
+
+def test_a_full_disk_leaves_the_old_format(tmp_path, monkeypatch):
+    before, connect = dump(unpacked("classic", tmp_path)), sqlite3.connect
+
+    def full(*arguments, **options):
+        (connection := connect(*arguments, **options)).execute("PRAGMA max_page_count = 1")
+        return connection
+
+    with monkeypatch.context() as patch, pytest.raises(StoreError, match="disk is full"):
+        patch.setattr(sqlite3, "connect", full)
+        Collection.open(tmp_path)
+    assert dump(tmp_path) == before
+    assert_whole(tmp_path, "classic")
+
+
+def test_a_newer_format_is_refused_untouched(tmp_path):
+    with closing(sqlite3.connect(unpacked("classic", tmp_path) / FILE_NAME)) as connection:
+        connection.execute(f"PRAGMA user_version = {FORMAT + 1}")
+    before = dump(tmp_path)
+    with pytest.raises(StoreError, match="upgrade cbir"):
+        Collection.open(tmp_path)
+    assert dump(tmp_path) == before
+
+
+def test_all_sql_is_in_storage():
+    runs_sql = re.compile(r"db\.(rows|column|value|for_each)\(|import sqlite3")
+    sources = [path for package in ("cbir", "indexer", "server") for path in (ROOT / package).rglob("*.py")]
+    assert {path.parent.name for path in sources if runs_sql.search(path.read_text("utf-8"))} == {
+        "storage",
+        "migrations",
+    }
