@@ -11,7 +11,8 @@ import numpy as np
 from cbir.boxes import checked_box
 from cbir.errors import InvalidInput
 from cbir.images import Images, Source
-from cbir.labels.labelling import Labelling, Models
+from cbir.labels.labelling import Labelling
+from cbir.labels.model import Models
 from cbir.presets import Preset
 from cbir.ranking.corpus import Corpus
 from cbir.ranking.keeper import CorpusKeeper

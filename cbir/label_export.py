@@ -1,156 +1,157 @@
-"""Labels as CSV or COCO JSON. What a person answered and what the model predicts are never mixed up."""
+"""Labels as CSV, or as a training set in COCO, YOLO or Pascal VOC."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path, PurePath
 
-import cv2
-import numpy as np
+from cbir.atomic import replacing
+from cbir.collection import Collection
+from cbir.errors import InvalidInput, StoreError, UnreadableImage
+from cbir.formats import coco, label_csv, voc, yolo
+from cbir.formats.annotations import DataSet, Files
+from cbir.formats.label_csv import Fact
+from cbir.labels import splitting
+from cbir.labels.export_folder import write_folder
+from cbir.labels.portable import portable
+from cbir.labels.training_set import Exported, flat_names, gather, intact_files
+from cbir.ranking.scope import Scope, Within
+from cbir.storage import files, pictures
+from cbir.storage.files import PathLike
 
-from cbir.boxes import Box
-from cbir.formats.json_list import json_list
-from cbir.formats.spreadsheets import csv_chunks
-from cbir.images import PictureId
-from cbir.storage import files
-from cbir.vision.outline import Region, key_weights
-
-if TYPE_CHECKING:
-    from cbir.collection import Collection
-
-_WHOLE = Box(0, 0, 1, 1)
-_KEY_SHARE = 0.25
-"""A region belongs to a box's outline when its weight is at least this share of the best region's."""
-
-
-class _Fact(NamedTuple):
-    """An answer about a file, or (with a score and a region) a prediction."""
-
-    path: str
-    picture: str
-    width: int
-    height: int
-    label: str
-    relevant: bool
-    box: Box | None
-    score: float | None = None
-    region: Region | None = None
+_WRITERS = {"coco": coco, "yolo": yolo, "voc": voc}
+_FORMATS = ("csv", *_WRITERS)
 
 
-def _answers(collection: "Collection") -> Iterator[_Fact]:
-    """One for each file that holds an answered picture. Uploaded examples have no file and are left out."""
-    labelling = collection.labelling()
-    for label in labelling.labels:
-        for said in labelling.answers(label):
-            if said.verdict != "skip":
-                picture = collection.images.find(PictureId(said.picture))
-                for file in files.holding(collection.db, [picture]).get(picture, []):
-                    yield _Fact(
-                        file.path,
-                        said.picture,
-                        said.width,
-                        said.height,
-                        label,
-                        said.verdict == "yes",
-                        said.box,
-                    )
+class Export:
+    """What an export will hold, in `report`; then its bytes, from `chunks` or, if it `is_folder`, `files`.
 
-
-def _predictions(collection: "Collection") -> Iterator[_Fact]:
-    labelling = collection.labelling()
-    for label in labelling.labels if len(collection) else []:
-        for hit in labelling.predicted(label):
-            score = round(hit.score, 4)
-            yield _Fact(hit.path, hit.picture, hit.width, hit.height, label, True, hit.box, score, hit.region)
-
-
-def labels_csv(collection: "Collection", predictions: bool = True) -> Iterator[bytes]:
-    """A row for each answer, yes or no, then one for each predicted yes; `source` says which."""
-
-    def rows() -> Iterator[tuple[object, ...]]:
-        for source, facts in ("answer", _answers(collection)), ("prediction", _predictions(collection)):
-            for fact in facts if predictions or source == "answer" else []:
-                value = "yes" if fact.relevant else "no"
-                yield (
-                    fact.path,
-                    fact.label,
-                    value,
-                    source,
-                    fact.score,
-                    *(fact.box or [None] * 4),
-                    fact.picture,
-                )
-
-    header = ["path", "label", "relevant", "source", "score", "x0", "y0", "x1", "y1", "picture"]
-    return csv_chunks(header, rows())
-
-
-def labels_coco(collection: "Collection", predictions: bool = True) -> Iterator[bytes]:
-    """`annotations` holds the answers; `predictions`, in the form of COCO's results, holds the rest.
-
-    As in LVIS, an image's `neg_category_ids` are the labels it was said not to have.
+    predictions: add them to the answers; by default only a CSV does. split: the share to set aside for
+    validation. complete_only: leave out pictures that may show more than is boxed. with_pictures: make COCO
+    a folder with copies of them, as YOLO and VOC are. root: where the names in a COCO file start.
     """
-    categories = {name: i for i, name in enumerate(collection.labelling().labels, 1)}
-    images: dict[str, dict[str, Any]] = {}
 
-    def annotations(facts: Iterator[_Fact]) -> Iterator[dict[str, Any]]:
-        for i, fact in enumerate(facts, 1):
-            size = {"width": fact.width, "height": fact.height}
-            blank = {"id": len(images) + 1, "file_name": fact.path, **size, "neg_category_ids": []}
-            image, category = images.setdefault(fact.path, blank), categories[fact.label]
-            if fact.relevant:
-                yield {"id": i, "image_id": image["id"], "category_id": category, **_shape(collection, fact)}
+    def __init__(
+        self,
+        collection: Collection,
+        format: str,
+        *,
+        labels: Iterable[str] | None = None,
+        within: Within = None,
+        predictions: bool | None = None,
+        split: float = 0,
+        complete_only: bool = False,
+        with_pictures: bool = False,
+        root: PathLike | None = None,
+    ) -> None:
+        if format not in _FORMATS:
+            raise InvalidInput(f"The format is one of {', '.join(_FORMATS)}.")
+        if not 0 <= split < 1:
+            raise InvalidInput("A split is the share for validation, from 0 to under 1, such as 0.2.")
+        if format == "csv" and (split or complete_only or with_pictures):
+            raise InvalidInput("A CSV lists every answer; a training set is coco, yolo or voc.")
+        self._collection, self._format, self._within = collection, format, within
+        self._labelling = collection.labelling(
+            map(collection.labelling().spelling, labels) if labels else None
+        )
+        self._predictions = format == "csv" if predictions is None else predictions
+        self.is_folder = format in ("yolo", "voc") or bool(split) or with_pictures
+        if format == "csv":
+            self.report = self._list_answers()
+            return
+        self._data, self.report = gather(
+            collection.db, self._labelling, within, self._predictions, complete_only
+        )
+        entries = self._data.pictures
+        if split and entries:
+            groups = splitting.near_copies(collection.corpus().bags, [each.picture for each in entries])
+            splitting.split(entries, groups, split)
+            if not (validation := sum(each.part == "val" for each in entries)):
+                raise InvalidInput(
+                    "Too few pictures are boxed, apart from near copies, to set that share aside."
+                )
+            self.report = self.report._replace(validation=validation)
+        if not self.is_folder and entries:
+            start = os.fsdecode(files.folder_key(root)) if root else _common(collection.folders())
+            self.report = self.report._replace(root=start)
+
+    def _list_answers(self) -> Exported:
+        db, labelling, within = self._collection.db, self._labelling, self._within
+        with db.transaction(write=False):
+            said = [(label, mark) for label in labelling.labels for mark in labelling.answers(label, within)]
+            said = [(label, mark) for label, mark in said if mark.verdict != "skip"]
+            ids = {row.digest: row.id for row in pictures.by_digest(db, {mark.picture for _, mark in said})}
+            holders = files.holding(db, list(ids.values()), Scope().given(within).file_filter(db))
+        self._facts = [
+            Fact(file.path, mark.picture, label, mark.verdict == "yes", box, mark.complete)
+            for label, mark in said
+            for file in holders.get(ids[mark.picture], [])
+            for box in mark.boxes or [None]
+        ]
+        boxes = sum(len(mark.boxes) for _, mark in said if mark.path)
+        return Exported(len(holders), boxes, intact_files(db, [mark for _, mark in said])[1])
+
+    def _rows(self) -> Iterator[Fact]:
+        yield from self._facts
+        for label in self._labelling.labels if self._predictions and len(self._collection) else []:
+            for hit in self._labelling.predicted(label, self._within):
+                score = round(hit.score, 4)
+                yield from (Fact(hit.path, hit.picture, label, True, box, score=score) for box in hit.boxes)
+
+    def chunks(self) -> Iterator[bytes]:
+        if self._format == "csv":
+            return label_csv.chunks(self._rows())
+        named = {_relative(each.name, self.report.root or ""): each for each in self._data.pictures}
+        return coco.chunks(self._data.labels, named)
+
+    def files(self) -> Files:
+        writer, sources = _WRITERS[self._format], self._data.pictures
+        names = flat_names(sources, ".jpg" if writer is voc else None)
+        copies = [replace(each, name=name) for each, name in zip(sources, names, strict=True)]
+        yield from writer.write(DataSet(self._data.labels, copies))
+        for source, copy in zip(sources, copies, strict=True):
+            assert source.size
+            try:
+                data = portable(
+                    source.name, source.picture, int(max(source.size)), PurePath(copy.name).suffix
+                )
+            except (OSError, UnreadableImage) as error:
+                raise UnreadableImage(f"Cannot read {source.name}: {error}") from error
+            yield writer.picture_path(copy), data
+
+    def save(self, path: PathLike) -> None:
+        """What was at the path stays as it is if this fails."""
+        try:
+            if self.is_folder:
+                write_folder(Path(path), self.files())
             else:
-                image["neg_category_ids"].append(category)
-
-    yield b'{"info": {"description": "Labels made with cbir"},\n"licenses": [],\n"categories": '
-    yield from json_list({"id": i, "name": name, "supercategory": ""} for name, i in categories.items())
-    yield b',\n"annotations": '
-    yield from json_list(annotations(_answers(collection)))
-    yield b',\n"predictions": '
-    yield from json_list(annotations(_predictions(collection)) if predictions else [])
-    yield b',\n"images": '
-    yield from json_list(images.values())
-    yield b"}\n"
+                with replacing(Path(path)) as file:
+                    file.writelines(self.chunks())
+        except OSError as error:
+            raise StoreError(f"Cannot write {os.fspath(path)}: {error.strerror}.") from error
 
 
-def _shape(collection: "Collection", fact: _Fact) -> dict[str, Any]:
-    """In pixels. An answer without a box is about the whole picture, and has no outline."""
-    box, scale = fact.box or _WHOLE, np.array([fact.width, fact.height])
-    corner, size = np.array(box[:2]) * scale, np.subtract(box[2:], box[:2]) * scale
-    polygons = [
-        polygon
-        for ring in _outer_rings(fact.region or _boxed_region(collection, fact))
-        if _area(polygon := (np.clip(ring, box[:2], box[2:]) * scale).round(1)) > 0
-    ]
-    return {
-        "bbox": np.hstack([corner, size]).round(1).tolist(),
-        "segmentation": [polygon.ravel().tolist() for polygon in polygons],
-        "area": round(sum(map(_area, polygons)) or float(size.prod()), 1),
-        "iscrowd": 0,
-        **({} if fact.score is None else {"score": fact.score}),
-    }
+def _common(folders: list[str]) -> str:
+    """Folders on different drives have nothing in common."""
+    anchor = PurePath(folders[0]).anchor
+    return os.path.commonpath([each for each in folders if PurePath(each).anchor == anchor])
 
 
-def _boxed_region(collection: "Collection", fact: _Fact) -> Region | None:
-    if not fact.box:
-        return None
-    regions = collection.images.regions(collection.images.find(PictureId(fact.picture)))
-    masks = np.array([region.mask for region in regions])
-    weights = key_weights(masks, fact.box)
-    return Region(np.asarray(masks[weights >= _KEY_SHARE * weights.max()].any(axis=0)))
+def _relative(path: str, root: str) -> str:
+    same_drive = PurePath(path).anchor == PurePath(root).anchor
+    return PurePath(os.path.relpath(path, root) if same_drive else path).as_posix()
 
 
-def _outer_rings(region: Region | None) -> list[np.ndarray]:
-    """COCO's polygons cannot have holes."""
-    rings = [np.array(ring, np.float32) for ring in region.outline if len(ring) > 2] if region else []
-    return [
-        ring.astype(float)
-        for ring in rings
-        if not any(cv2.pointPolygonTest(other, ring[0].tolist(), False) > 0 for other in rings)
-    ]
+def labels_csv(collection: Collection, predictions: bool = True) -> Iterator[bytes]:
+    """A row for each answer and box, then for each predicted one; `source` says which."""
+    return Export(collection, "csv", predictions=predictions).chunks()
 
 
-def _area(polygon: np.ndarray) -> float:
-    return cv2.contourArea(polygon.astype(np.float32))
+def labels_coco(collection: Collection, predictions: bool = False) -> Iterator[bytes]:
+    return Export(collection, "coco", predictions=predictions).chunks()
 
 
-FORMATS = {"csv": labels_csv, "coco": labels_coco}
+FORMATS: dict[str, Callable[[Collection, bool], Iterator[bytes]]] = {
+    "csv": labels_csv,
+    "coco": lambda collection, _: labels_coco(collection),
+}

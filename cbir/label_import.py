@@ -1,135 +1,86 @@
-"""Takes in labels that exist already, as class folders or a CSV. An import is all or nothing."""
+"""Takes in labels that exist already. An import is all or nothing, and one step to undo."""
 
 import os
-import unicodedata
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
 
-from cbir.boxes import Box
-from cbir.browsing.catalogue import Catalogue
+from cbir.collection import Collection
 from cbir.errors import InvalidInput, NotFound
-from cbir.formats.label_csv import Row, on_line, read_rows
-from cbir.storage import files, labels, marks, pictures
+from cbir.formats import coco, label_csv, voc, yolo
+from cbir.labels.changes import Imported, Stated, Statements, apply
+from cbir.labels.from_data_set import from_data_set
+from cbir.labels.from_table import from_table
+from cbir.storage import files, listings
 from cbir.storage.database import Database
 from cbir.storage.files import PathLike
-from cbir.storage.marks import MarkRow
 from cbir.text import checked_text
 
-if TYPE_CHECKING:
-    from cbir.collection import Collection
+_READERS = {"yolo": yolo, "coco": coco, "voc": voc}
+FORMATS = ("csv", *_READERS, "folders")
 
 
-class Imported(NamedTuple):
-    """`answers` counts those that were new or changed; `predictions`, the rows left out as predictions."""
+def import_labels(
+    collection: Collection,
+    source: PathLike,
+    root: PathLike | None = None,
+    *,
+    format: str | None = None,
+    encoding: str | None = None,
+    complete: bool = False,
+    replace: bool = False,
+    dry_run: bool = False,
+) -> Imported:
+    """From CSV, COCO, YOLO, Pascal VOC or class folders. root: where the names of the pictures start.
 
-    labels: list[str]
-    answers: int
-    unchanged: int
-    predictions: int = 0
+    complete: its pictures show no more of its labels than it lists. replace: withdraw the answers to its
+    labels that it does not list. dry_run: report, and change nothing.
+    """
+    db, path = collection.db, Path(source)
+    try:
+        path.stat()
+        format = format or _recognised(path)
+        if encoding and format != "csv":
+            raise InvalidInput(f"--encoding is for a CSV, and {path} is read as {format}.")
+        if format == "csv":
+            told = from_table(db, label_csv.read(path.read_bytes(), encoding), os.fspath(root or path.parent))
+        elif format == "folders":
+            told = _from_folders(db, path)
+        elif format in _READERS:
+            told = from_data_set(db, _READERS[format].read(path), root)
+        else:
+            raise InvalidInput(f"The format is one of {', '.join(FORMATS)}.")
+    except OSError as error:
+        raise NotFound(f"Cannot read {error.filename or path}: {error.strerror}.") from error
+    name = os.fsencode(path.resolve().name).decode(errors="replace")
+    return apply(db, told, f"Importing {name}", complete, replace, dry_run)
 
 
-class _Said(NamedTuple):
-    relevant: bool
-    box: Box | None = None
-    line: int = 0
+def import_csv(
+    collection: Collection, file: PathLike, root: PathLike | None = None, encoding: str | None = None
+) -> Imported:
+    """Paths that are not absolute start from `root`, or else from the file's folder."""
+    return import_labels(collection, file, root, format="csv", encoding=encoding)
 
 
-def import_folders(collection: "Collection", folder: PathLike, exclusive: bool = False) -> Imported:
+def import_folders(collection: Collection, folder: PathLike, exclusive: bool = False) -> Imported:
     """Each subfolder's name is a label of the indexed pictures below it.
 
     With `exclusive`, a picture also gets a no for every label whose folder does not hold it.
     """
-    db, shown = collection.db, os.fspath(folder)
-    members: dict[str, set[int]] = {}
-    for each in Catalogue(db).subfolders(os.fsdecode(files.stored_folder(db, folder))):
-        name = checked_text(os.path.basename(each.path), f"The name of the folder {each.path!r}")
-        members.setdefault(name, set()).update(files.pictures(db, files.Filter(os.fsencode(each.path))))
-    if not members:
-        raise NotFound(f"No subfolder of {shown} holds an indexed picture; run `cbir index {shown}` first.")
-    everything = set().union(*members.values())
-    said = {
-        (name, picture): _Said(picture in inside)
-        for name, inside in members.items()
-        for picture in sorted(everything if exclusive else inside)
-    }
-    return _store(db, said)
+    return import_labels(collection, folder, format="folders", complete=exclusive)
 
 
-def import_csv(
-    collection: "Collection", file: PathLike, root: PathLike | None = None, encoding: str | None = None
-) -> Imported:
-    """Paths that are not absolute start from `root`, or else from the file's folder."""
-    try:
-        data = Path(file).read_bytes()
-    except OSError as error:
-        raise NotFound(f"Cannot read {os.fspath(file)}: {error.strerror}.") from error
-    db, base = collection.db, os.fspath(root or Path(file).parent)
-    spellings = _Spellings(list(labels.by_name(db)))
-    said: dict[tuple[str, int], _Said] = {}
-    predictions = 0
-    for row in read_rows(data, encoding):
-        predictions += row.predicted
-        if not row.predicted:
-            with on_line(row.line):
-                key = spellings.of(checked_text(row.label, "A label")), _picture(db, base, row)
-                said[key] = _merged(said.get(key), _Said(row.relevant, row.box, row.line))
-    return _store(db, said)._replace(predictions=predictions)
+def _recognised(path: Path) -> str:
+    found = (name for name, reader in _READERS.items() if reader.sources(path))
+    return next(found, "folders" if path.is_dir() else "csv")
 
 
-class _Spellings:
-    """People type "Dog" in one row and "dog" in the next. Labels that exist keep their differences."""
-
-    def __init__(self, known: list[str]) -> None:
-        self._known = set(known)
-        self._first = {self._plain(name): name for name in reversed(known)}
-
-    def of(self, name: str) -> str:
-        return name if name in self._known else self._first.setdefault(self._plain(name), name)
-
-    @staticmethod
-    def _plain(name: str) -> str:
-        return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
-
-
-def _picture(db: Database, base: str, row: Row) -> int:
-    """By its path; for an exported row whose file has since moved or changed, by its digest."""
-    typed = row.path.strip().replace("\\", "/")
-    forms = [row.path, typed, unicodedata.normalize("NFC", typed), unicodedata.normalize("NFD", typed)]
-    for path in dict.fromkeys(forms) if "\0" not in typed else []:
-        if picture := files.picture_at(db, os.path.join(base, path)):
-            return picture
-    if picture := pictures.find(db, row.picture):
-        return picture
-    raise NotFound(
-        f"{os.path.join(base, typed)!r} is not an indexed picture; index it, or check the path and --root."
-    )
-
-
-def _merged(earlier: _Said | None, later: _Said) -> _Said:
-    """An answer has one box: of several objects in a picture, the largest."""
-    if earlier and earlier.relevant != later.relevant:
-        raise InvalidInput(f"It contradicts line {earlier.line}, which is about the same picture and label.")
-    return earlier if earlier and _area(earlier.box) >= _area(later.box) else later
-
-
-def _area(box: Box | None) -> float:
-    return (box.x1 - box.x0) * (box.y1 - box.y0) if box else 0
-
-
-def _store(db: Database, said: dict[tuple[str, int], _Said]) -> Imported:
-    names = list(dict.fromkeys(name for name, _ in said))
-    with db.transaction():
-        ids = dict(zip(names, labels.add(db, names), strict=True))
-        held = {(label, row.picture): row for label in ids.values() for row in marks.current(db, label)}
-        rows = [
-            (ids[name], MarkRow(picture, "yes" if each.relevant else "no", (each.box,) if each.box else ()))
-            for (name, picture), each in said.items()
-        ]
-        new = [(label, row) for label, row in rows if _adds_to(held.get((label, row.picture)), row)]
-        marks.add(db, new)
-    return Imported(names, len(new), len(rows) - len(new))
-
-
-def _adds_to(held: MarkRow | None, row: MarkRow) -> bool:
-    """The same verdict with no box must not wipe out a box that someone drew."""
-    return held is None or held.verdict != row.verdict or row.box not in (None, held.box)
+def _from_folders(db: Database, folder: Path) -> Statements:
+    told = Statements()
+    for each in listings.subfolders(db, files.stored_folder(db, folder)):
+        name = told.label(checked_text(os.path.basename(each.path), f"The name of the folder {each.path!r}"))
+        for picture in files.pictures(db, files.Filter(os.fsencode(each.path))):
+            told.said[name, picture] = Stated(True)
+            told.pictures.add(picture)
+    if not told.said:
+        raise NotFound(f"No subfolder of {folder} holds an indexed picture; run `cbir index {folder}` first.")
+    return told

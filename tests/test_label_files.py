@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from cbir import CbirError, Collection
 from cbir.cli import main
-from cbir.label_export import labels_coco, labels_csv
+from cbir.label_export import labels_csv
 from cbir.label_import import import_csv, import_folders
 from indexer import index_folders
 
@@ -107,20 +107,6 @@ def test_an_export_imports_again_without_turning_predictions_into_answers(take, 
         labelling.delete(label)
     assert take(exported).predictions == len(predicted)
     assert said(collection, samples) == before
-
-
-def test_coco_has_boxes_and_outlines_in_pixels_and_keeps_predictions_apart(take, collection, samples):
-    take(TABLE)
-    coco = json.loads(b"".join(labels_coco(collection)))
-    images = {os.path.relpath(image["file_name"], samples): image for image in coco["images"]}
-    (answer,), width, height = coco["annotations"], images[A]["width"], images[A]["height"]
-    assert answer["image_id"] == images[A]["id"] and "score" not in answer
-    assert answer["bbox"] == [width / 2, height / 4, width / 2, height / 2]
-    assert answer["segmentation"] and 0 < answer["area"] <= width * height / 4
-    assert all(width / 2 <= x <= width for polygon in answer["segmentation"] for x in polygon[::2])
-    assert images[B]["neg_category_ids"] == [answer["category_id"]] == [coco["categories"][0]["id"]]
-    assert len(coco["predictions"]) == len(list(collection.labelling().predicted("café")))
-    assert all(each["score"] >= 0 and each["segmentation"] for each in coco["predictions"])
 
 
 @pytest.mark.parametrize("exclusive", [False, True])

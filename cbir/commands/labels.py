@@ -2,7 +2,7 @@
 
 import json
 import os
-from typing import BinaryIO
+from typing import Any
 
 import click
 
@@ -19,7 +19,7 @@ def labels() -> None:
 @json_option
 @collection_option
 def list_labels(as_json: bool, collection: str | None) -> None:
-    """Show each label's answers, and about how many pictures have it."""
+    """Show each label's answers, about how many pictures have it, and how far to trust that."""
     from cbir.collection import Collection
 
     with Collection.open(collection) as opened:
@@ -29,51 +29,98 @@ def list_labels(as_json: bool, collection: str | None) -> None:
     elif not report:
         click.echo("There are no labels; make some on the Labels page, or with `cbir labels import`.")
     else:
-        for label, *counts in [("label", "yes", "no", "skipped", "predicted"), *report]:
+        rows = [
+            (*each[:5], *(f"{share:.0%}" if each.predicted else "" for share in each[5:])) for each in report
+        ]
+        for label, *counts in [report[0]._fields, *rows]:
             click.echo("".join(f"{count:>10}" for count in counts) + f"  {label}")
 
 
 @labels.command("import")
-@click.argument("source", metavar="CSV_OR_FOLDER")
-@click.option("--root", metavar="FOLDER", help="Where the CSV's relative paths start. Default: its folder.")
-@click.option("--encoding", metavar="NAME", help="The CSV's, if not UTF-8, UTF-16 or Windows-1252.")
-@click.option("--exclusive", is_flag=True, help="A picture in one class folder is a no for the others.")
+@click.argument("source", metavar="FILE_OR_FOLDER")
+@click.option("--root", metavar="FOLDER", help="Where the names of the pictures start. Default: beside it.")
+@click.option(
+    "--complete", "--exclusive", is_flag=True, help="Its pictures show no more of its labels than it lists."
+)
+@click.option("--replace", is_flag=True, help="Withdraw the answers to its labels that it does not list.")
+@click.option("--dry-run", is_flag=True, help="Report what would change, and change nothing.")
+@click.option(
+    "--format", type=click.Choice(["csv", "coco", "yolo", "voc", "folders"]), help="Default: recognised."
+)
+@click.option("--encoding", metavar="NAME", help="A CSV's, if not UTF-8, UTF-16 or Windows-1252.")
 @collection_option
-def import_labels(
-    source: str, root: str | None, encoding: str | None, exclusive: bool, collection: str | None
-) -> None:
-    """Take answers from a CSV, or from a folder that has a subfolder for each label."""
-    is_folder = os.path.isdir(source)
-    if (root or encoding) if is_folder else exclusive:
-        raise InvalidInput("--root and --encoding are for a CSV; --exclusive is for class folders.")
-
+def import_labels(source: str, collection: str | None, **options: Any) -> None:
+    """Take answers from CSV, COCO, YOLO, Pascal VOC, or a folder that has a subfolder for each label."""
+    from cbir import label_import
     from cbir.collection import Collection
-    from cbir.label_import import import_csv, import_folders
 
     with Collection.open(collection) as opened:
-        done = (
-            import_folders(opened, source, exclusive)
-            if is_folder
-            else import_csv(opened, source, root, encoding)
-        )
-    click.echo(f"Labels: {len(done.labels):,}. New answers: {done.answers:,}. Known: {done.unchanged:,}.")
+        done = label_import.import_labels(opened, source, **options)
+    click.echo(
+        f"Labels: {len(done.labels):,}. Boxes: {done.boxes:,}. New answers: {done.added:,}. "
+        f"Changed: {done.changed:,}. Withdrawn: {done.withdrawn:,}. Known: {done.unchanged:,}."
+    )
     if done.predictions:
-        click.echo(f"Predictions left out: {done.predictions:,}. To accept one, set its source to `answer`.")
+        click.echo(f"Predictions ignored: {done.predictions:,}. To accept one, set its source to `answer`.")
+    if done.unlisted and not options["replace"]:
+        click.echo(
+            f"Earlier answers that it does not list: {done.unlisted:,}. They stay; --replace withdraws them."
+        )
+    for line in done.ignored:
+        click.echo(click.format_filename(f"Ignored: {line}"))
+    if options["dry_run"]:
+        click.echo("This was a dry run: nothing was changed.")
 
 
 @labels.command("export")
-@click.argument("file", type=click.File("wb", lazy=True), default="-")
+@click.argument("path", default="-")
 @click.option(
-    "--format", "form", type=click.Choice(["csv", "coco"]), help="Default: coco for a .json file, else csv."
+    "--format",
+    type=click.Choice(["csv", "coco", "yolo", "voc"]),
+    help="Default: coco for a .json file, else csv.",
 )
-@click.option("--answers-only", is_flag=True, help="Leave out the predictions.")
+@click.option("--label", "labels", metavar="NAME", multiple=True, help="Only this label; may be repeated.")
+@click.option("--within", metavar="FOLDER", help="Only pictures below this folder.")
+@click.option(
+    "--predictions/--answers-only",
+    default=None,
+    help="Add predictions to the answers. Default: only in a CSV.",
+)
+@click.option(
+    "--split", metavar="SHARE", default=0.0, help="Set this share aside for validation, such as 0.2."
+)
+@click.option("--complete-only", is_flag=True, help="Leave out pictures that are not marked complete.")
+@click.option("--with-pictures", is_flag=True, help="Make COCO a folder with copies of the pictures.")
+@click.option(
+    "--root", metavar="FOLDER", help="Where a COCO file's names start. Default: the indexed folder."
+)
 @collection_option
-def export_labels(file: BinaryIO, form: str | None, answers_only: bool, collection: str | None) -> None:
-    """Write answers and predictions, kept apart, to FILE or standard output."""
+def export_labels(path: str, format: str | None, collection: str | None, **options: Any) -> None:
+    """Write the labels to PATH or standard output. YOLO, VOC and a split COCO set are folders."""
     from cbir.collection import Collection
-    from cbir.label_export import FORMATS
+    from cbir.label_export import Export
 
-    is_json = str(getattr(file, "name", "")).lower().endswith(".json")
+    format = format or ("coco" if path.lower().endswith(".json") else "csv")
+    options["with_pictures"] |= format == "coco" and os.path.isdir(path)
     with Collection.open(collection) as opened:
-        for chunk in FORMATS[form or ("coco" if is_json else "csv")](opened, not answers_only):
-            file.write(chunk)
+        export = Export(opened, format, **options)
+        if path != "-":
+            export.save(path)
+        elif export.is_folder:
+            raise InvalidInput("This export is a folder; give it a PATH.")
+        else:
+            for chunk in export.chunks():
+                click.echo(chunk, nl=False)
+    report, lines = export.report, export.report.notes()
+    if path != "-":
+        aside = f" ({report.validation:,} for validation)" if report.validation else ""
+        click.echo(f"Pictures: {report.pictures:,}{aside}. Boxes: {report.boxes:,}.")
+    if report.root:
+        lines.append(f"The file names start from {report.root}")
+    if report.partial:
+        lines.append(
+            f"Pictures not marked complete: {report.partial:,}. A trainer takes all that is not boxed for "
+            "background; --complete-only leaves them out."
+        )
+    for line in lines:
+        click.echo(click.format_filename(line), err=True)

@@ -1,20 +1,21 @@
-"""Reads a CSV of labels into rows, with errors that name the line."""
+"""Labels as CSV, a row for each box. Errors name the line."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from cbir.boxes import Box, checked_box
 from cbir.errors import CbirError, InvalidInput
-from cbir.formats.spreadsheets import readings, unguarded
+from cbir.formats.spreadsheets import csv_chunks, readings, unguarded
 
 _CORNERS = ("x0", "y0", "x1", "y1")
 _HEADINGS = {
     "path": ("path", "file", "filepath", "filename", "imagepath", "image", "photo"),
     "label": ("label", "labels", "class", "classname", "category", "tag"),
     "relevant": ("relevant", "answer", "verdict", "present", "value"),
-    **{name: (name,) for name in ("source", "picture", *_CORNERS)},
+    **{name: (name,) for name in ("source", "score", *_CORNERS, "picture", "complete", "origin")},
 }
 _YES = {"yes", "y", "true", "1", "1.0", "1,0"}
 _NO = {"no", "n", "false", "0", "0.0", "0,0"}
@@ -23,16 +24,65 @@ _MOST_TITLE_ROWS = 20
 Lines = Iterator[tuple[int, list[str]]]
 
 
-class Row(NamedTuple):
-    """`picture` is the digest that an export adds, or empty."""
+class Fact(NamedTuple):
+    """A row to write: an answer or, with a score, a prediction. complete: the label has no other boxes."""
 
-    line: int
     path: str
     picture: str
     label: str
     relevant: bool
+    box: Box | None = None
+    complete: bool = False
+    score: float | None = None
+
+
+class Origin(NamedTuple):
+    """What a row was exported as. label: empty for a prediction. same_path: its path was not edited."""
+
+    picture: str
+    label: str
+    same_path: bool
+
+
+class Row(NamedTuple):
+    """relevant: None where the cell is empty, which says that there is no answer."""
+
+    line: int
+    path: str
+    label: str
+    relevant: bool | None
     box: Box | None
+    complete: bool
     predicted: bool
+    origin: Origin | None
+
+
+class Table(NamedTuple):
+    """A file without the columns for boxes, or for `complete`, says nothing about them."""
+
+    rows: list[Row]
+    has_boxes: bool
+    has_complete: bool
+    other_columns: list[str]
+
+
+def chunks(facts: Iterable[Fact]) -> Iterator[bytes]:
+    """`origin` lets an import tell an edited label or path from one that is as it was written."""
+
+    def cells(fact: Fact) -> tuple[object, ...]:
+        answered = fact.score is None
+        return (
+            *(fact.path, fact.label, "yes" if fact.relevant else "no"),
+            *("answer" if answered else "prediction", fact.score, *(fact.box or [None] * 4), fact.picture),
+            "yes" if fact.complete else "",
+            f"#{_checksum(fact.path)} {fact.label if answered else ''}".strip(),
+        )
+
+    return csv_chunks(list(_HEADINGS), map(cells, facts))
+
+
+def _checksum(path: str) -> str:
+    return f"{zlib.crc32(path.strip().encode(errors='backslashreplace')):08x}"
 
 
 @contextmanager
@@ -43,29 +93,32 @@ def on_line(line: int) -> Iterator[None]:
         raise InvalidInput(f"Line {line}: {error} Nothing was imported.") from error
 
 
-def read_rows(data: bytes, encoding: str | None = None) -> Iterator[Row]:
+def read(data: bytes, encoding: str | None = None) -> Table:
     """Empty rows, comments and repeats of the header are passed over."""
     header, lines = _find_header(data, encoding)
-    columns = _columns(header)
+    columns, rows = _columns(header), []
     for line, cells in lines:
-        named = {name: unguarded(cells[i]) for name, i in columns.items() if i < len(cells)}
-        comment = cells and cells[0].startswith("#") and not named.get("label")
+        named = {name: unguarded(cells[i]) if i < len(cells) else "" for name, i in columns.items()}
+        comment = cells and cells[0].startswith("#") and not named["label"] and not named.get("origin")
         if any(map(str.strip, cells)) and not comment and cells != header:
             with on_line(line):
                 if any(map(str.strip, cells[len(header) :])):
                     raise InvalidInput(
                         "It has more cells than the header; quote any that hold the separator."
                     )
-                yield _row(line, named, "relevant" in columns)
+                rows.append(_row(line, named))
+    others = [cell.strip() for i, cell in enumerate(header) if cell.strip() and i not in columns.values()]
+    return Table(rows, not columns.keys().isdisjoint(_CORNERS), "complete" in columns, others)
 
 
 def _find_header(data: bytes, encoding: str | None) -> tuple[list[str], Lines]:
     for lines in readings(data, encoding):
-        for line, cells in lines:
-            if {"path", "label"} <= _columns(cells).keys():
-                return cells, lines
-            if line > _MOST_TITLE_ROWS:
-                break
+        with suppress(InvalidInput):  # Quotes do not pair up under the wrong delimiter.
+            for line, cells in lines:
+                if {"path", "label"} <= _columns(cells).keys():
+                    return cells, lines
+                if line > _MOST_TITLE_ROWS:
+                    break
     raise InvalidInput("The file needs a header row with a `path` (or `file`) column and a `label` column.")
 
 
@@ -80,22 +133,30 @@ def _columns(header: list[str]) -> dict[str, int]:
     }
 
 
-def _row(line: int, cells: dict[str, str], has_verdicts: bool) -> Row:
-    path, label = cells.get("path", ""), cells.get("label", "")
-    if not path.strip() or not label.strip():
+def _row(line: int, cells: dict[str, str]) -> Row:
+    path, label, origin = cells["path"], cells["label"].strip(), _origin(cells)
+    if not path.strip() or not (label or origin):
         raise InvalidInput(f"It has no {'label' if path.strip() else 'path'}; fill it in or delete the row.")
-    relevant = _verdict(cells.get("relevant", "")) if has_verdicts else True
+    if re.search(r"[\r\n].*[,;\t|]", label):
+        raise InvalidInput("Its label runs on into the next rows; is a quote left open?")
+    relevant = _verdict(cells.get("relevant", "yes")) if label else None
     predicted = cells.get("source", "").strip().casefold() == "prediction"
-    if predicted and not relevant:
+    if predicted and relevant is False:
         raise InvalidInput("To correct a prediction, also change its source to `answer`.")
-    return Row(line, path, cells.get("picture", "").strip(), label, relevant, _box(cells), predicted)
+    complete = bool(_verdict(cells.get("complete", "")))
+    return Row(line, path, label, relevant, _box(cells), complete, predicted, origin)
 
 
-def _verdict(cell: str) -> bool:
+def _origin(cells: dict[str, str]) -> Origin | None:
+    found = re.fullmatch(r"#([0-9a-f]{8}) ?(.*)", cells.get("origin", "").strip())
+    return found and Origin(cells.get("picture", "").strip(), found[2], found[1] == _checksum(cells["path"]))
+
+
+def _verdict(cell: str) -> bool | None:
     word = cell.strip().casefold()
-    if word not in _YES | _NO:
+    if word and word not in _YES | _NO:
         raise InvalidInput(f"{cell!r} is neither yes nor no.")
-    return word in _YES
+    return word in _YES if word else None
 
 
 def _box(cells: dict[str, str]) -> Box | None:

@@ -9,14 +9,27 @@ import charset_normalizer
 
 from cbir.errors import InvalidInput
 
+_WORD = (
+    r"(?<=\d)e(?=[+\-]?\d)|[ap]m|jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?"
+    r"|sep(t|tember)?|oct(ober)?|(nov|dec)(ember)?"
+)
+_FIGURES = r"[\d\s.,:/%()$€£+\-]"
 # A text that starts with an apostrophe gets one more, so that taking one off is always right.
-_NEEDS_GUARD = re.compile(r"'*\s*[=+\-@\t\r]")
+_NEEDS_GUARD = re.compile(
+    rf"""'*\s*(
+        [=+\-@\t\r]  # A formula.
+        | (true|false)\Z
+        # A plain whole number comes back as it went, but no other number, date or time does.
+        | (?!(0|[1-9]\d{{0,10}})\Z)(?=.*\d){_FIGURES}*+(({_WORD}){_FIGURES}*)?\Z
+    )""",
+    re.VERBOSE | re.IGNORECASE,
+)
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _DELIMITERS = ",;\t|"
 
 
 def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
-    """UTF-8, with the byte-order mark that Excel needs. No text can be taken for a formula."""
+    """UTF-8, with the byte-order mark that Excel needs. No text is taken for a formula or a date."""
     yield "\ufeff".encode() + _line(header)
     yield from map(_line, rows)
 
@@ -48,7 +61,10 @@ def readings(data: bytes, encoding: str | None = None) -> Iterator[Iterator[tupl
 
 
 def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    # Unless it is strict, a quote that is never closed takes the rest of the file for one cell.
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
+    )
     line = 1
     try:
         for cells in reader:

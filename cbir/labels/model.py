@@ -1,120 +1,134 @@
-"""What has been learned of some labels, from their answers."""
+"""What has been learned of a label. It depends on the label's answers, and not on their order."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Hashable
+from functools import lru_cache
+from threading import Lock
+from typing import NamedTuple
 
 import numpy as np
+from cachetools import LRUCache
+from scipy.special import expit
 
-from cbir.learning import selection
 from cbir.learning.bags import Bags
-from cbir.learning.labels import LabelLearner, choose_question
+from cbir.learning.labels import FOLDS, fit_label
 from cbir.learning.mimlal import NO_KEY
 from cbir.ranking import examples
+from cbir.ranking.context import Context
 from cbir.ranking.corpus import Corpus
 from cbir.ranking.ranker import Lesson
+from cbir.ranking.threads import one_thread
+from cbir.storage import marks, pictures
 from cbir.storage.marks import MarkRow
 
-_MOST_ANSWERS = 3000
-"""About so many of the latest answers teach the model: an import may bring any number."""
-_SAMPLE = 300
-_NEAR_BOUNDARY = 15
+_MOST_ANSWERS = 500
+"""Of each kind teach a label: an import may bring any number."""
+_KEPT = 2000
+
+
+class Progress(NamedTuple):
+    """A label's answers, and about how many pictures have it, by answer or else by prediction.
+
+    precision: about what share of those are right. recall: about what share they are of all that have it.
+    Both are 0 while nothing is found.
+    """
+
+    label: str
+    yes: int
+    no: int
+    skipped: int
+    predicted: int = 0
+    precision: float = 0
+    recall: float = 0
 
 
 class LabelModel:
-    """A label is known here by its place in `answers`.
+    """hint: a point to start from while there is no yes, or None."""
 
-    earlier: a model of the same labels a few answers ago, to go on from. `settled` says there was none.
-    hint: gives a point to start a label from while it has no relevant example, or None.
-    """
-
-    def __init__(
-        self,
-        corpus: Corpus,
-        answers: Sequence[list[MarkRow]],
-        hint: Callable[[int], np.ndarray | None],
-        earlier: "LabelModel | None" = None,
-    ) -> None:
-        self.corpus, self.answers, self.settled = corpus, answers, earlier is None
-        self.said = [
-            {row.picture: row.verdict == "yes" for row in rows if row.verdict != "skip"} for rows in answers
-        ]
-        self.taught = np.array([any(said.values()) for said in self.said])
-        hints = {
-            label: point
-            for label in np.flatnonzero(~self.taught).tolist()
-            if (point := hint(label)) is not None
+    def __init__(self, corpus: Corpus, answers: list[MarkRow], hint: np.ndarray | None) -> None:
+        digests = {
+            each: row.digest for each, row in pictures.rows(corpus.db, [a.picture for a in answers]).items()
         }
-        self._learner: LabelLearner = LabelLearner(
-            *self._training_set(), hints, earlier._learner if earlier else None
+        self.answers = sorted(answers, key=lambda row: digests[row.picture])
+        self.asked = np.array([row.picture for row in self.answers], np.int64)
+        yes, no = ([row for row in self.answers if row.verdict == verdict] for verdict in ("yes", "no"))
+        self.taught = bool(yes)
+        used = yes[:_MOST_ANSWERS] + no[:_MOST_ANSWERS]
+        weak = examples.background(corpus, [row.picture for row in yes + no]).tolist()
+        ids = [row.picture for row in used] + weak
+        values = np.array([1 if row.relevant else -1 for row in used] + [0] * len(weak))
+        keys = [
+            examples.focus(corpus.bags, row.picture, row.box).shares.argmax() if row.box else NO_KEY
+            for row in used
+        ]
+        fit = fit_label(
+            corpus.bags(ids), values, np.array(keys + [NO_KEY] * len(weak)), np.arange(len(ids)) % FOLDS, hint
         )
-        self._lessons: dict[int, Lesson] = {}
-        # Finding a label's unsure pictures takes a search, so it is done again only when its answers change.
-        self._unsure: dict[tuple[int, Corpus], np.ndarray] = {}
-        if earlier and earlier.corpus is corpus:
-            self._unsure = {
-                key: ids
-                for key, ids in list(earlier._unsure.items())
-                if earlier.answers[key[0]] == answers[key[0]]
-            }
-
-    def _training_set(self) -> tuple[Bags, np.ndarray, np.ndarray, np.ndarray]:
-        most = max(20, _MOST_ANSWERS // (2 * len(self.answers)))
-        used = [
-            (label, row)
-            for label, rows in enumerate(self.answers)
-            for verdict in ("yes", "no")
-            for row in [row for row in rows if row.verdict == verdict][-most:]
-        ]
-        weak = examples.background(self.corpus, []).tolist()
-        place = {
-            picture: i for i, picture in enumerate(dict.fromkeys(weak + [row.picture for _, row in used]))
-        }
-        values = np.zeros((len(place), len(self.answers)), np.int8)
-        keys = np.full(values.shape, NO_KEY)
-        for label, row in used:
-            values[place[row.picture], label] = 1 if row.verdict == "yes" else -1
-            if row.verdict == "yes" and row.box:
-                keys[place[row.picture], label] = examples.focus(
-                    self.corpus.bags, row.picture, row.box
-                ).shares.argmax()
-        return self.corpus.bags(list(place)), values, keys, np.arange(len(place)) < len(weak)
-
-    def lesson(self, label: int) -> Lesson:
-        if label not in self._lessons:
-            yes = [row for row in self.answers[label] if row.relevant]
-            no = [row.picture for row in self.answers[label] if row.verdict == "no"]
-            unpointed = 1 - sum(bool(row.boxes) for row in yes) / max(1, len(yes))
-            concept = self._learner.concept(label)
-            self._lessons[label] = Lesson(concept, [row.picture for row in yes], no, unpointed)
-        return self._lessons[label]
+        self._held_out = dict(zip(ids, fit.held_out.tolist(), strict=True))
+        unpointed = 1 - sum(bool(row.boxes) for row in yes) / max(1, len(yes))
+        self.lesson = Lesson(
+            fit.concept, [row.picture for row in yes], [row.picture for row in no], unpointed
+        )
+        self.census = lru_cache(2)(lambda corpus: corpus.census(fit.concept))
+        self.progress = lru_cache(2)(self._progress)
 
     def scores(self, ids: np.ndarray, bags: Bags) -> np.ndarray:
-        """(n, labels). An answer puts a picture at least 1 on its side; with no example, all are below 0."""
-        scores = self._learner.scores(bags)
-        scores[:, ~self.taught] = -np.logaddexp(0, -scores[:, ~self.taught]) - 1e-3
-        for column, said in zip(scores.T, self.said, strict=True):
-            for i in np.flatnonzero(np.isin(ids, list(said))):
-                column[i] = max(column[i], 1) if said[ids[i]] else min(column[i], -1)
-        return scores
+        return self.decided(ids, self.lesson.concept.scores(bags))
 
-    def _unsure_of(self, label: int, corpus: Corpus) -> np.ndarray:
-        key = (label, corpus)
-        if key not in self._unsure:
-            skipped = [row.picture for row in self.answers[label] if row.verdict == "skip"]
-            ids, scores = self.lesson(label).ranker(corpus).unmarked(_NEAR_BOUNDARY, skipped)
-            self._unsure[key] = ids[np.argsort(np.abs(scores), kind="stable")[:_NEAR_BOUNDARY]]
-        return self._unsure[key]
+    def decided(self, ids: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        """An answer puts a picture at least 1 on its side. With no yes, all are below 0."""
+        if not self.taught:
+            scores = -np.logaddexp(0, -scores) - 1e-3
+        scores = np.where(np.isin(ids, self.lesson.yes), np.maximum(scores, 1), scores)
+        return np.where(np.isin(ids, self.lesson.no), np.minimum(scores, -1), scores)
 
-    def question(self, corpus: Corpus, only: int | None) -> tuple[int, int] | None:
-        """The (picture, label) to ask about, among a random sample and each label's least sure pictures."""
-        unsure = [self._unsure_of(label, corpus) for label in range(len(self.answers))]
-        ids = np.array(list(dict.fromkeys(np.concatenate([corpus.sample(_SAMPLE), *unsure]).tolist())))
-        if not len(ids):
-            return None
-        asked = np.column_stack([np.isin(ids, [row.picture for row in rows]) for rows in self.answers])
-        if only is not None:
-            asked[:, np.arange(asked.shape[1]) != only] = True
-        counts = np.array([len(rows) for rows in self.answers])
-        scores = self.scores(ids, self.corpus.bags(ids))
-        usual = selection.mean_label_count(np.zeros_like(asked[:_SAMPLE]), scores[:_SAMPLE])
-        chosen = choose_question(scores, asked, usual, counts, self.taught)
-        return (int(ids[chosen[0]]), chosen[1]) if chosen else None
+    def _progress(self, corpus: Corpus) -> Progress:
+        """Nameless. In a large corpus, a sample stands for the unanswered pictures."""
+        yes, no, asked = (len(corpus.among(ids)) for ids in (self.lesson.yes, self.lesson.no, self.asked))
+        scores = self.census(corpus).without(self.lesson.yes + self.lesson.no).scores
+        each = self.taught * (corpus.size - yes - no) / max(1, len(scores))
+        predicted = yes + each * int((scores > 0).sum())
+        right, missed = (each * float(expit(3 * scores[side]).sum()) for side in (scores > 0, scores <= 0))
+        shares = ((yes + right) / predicted, (yes + right) / (yes + right + missed)) if predicted else (0, 0)
+        return Progress(
+            "", yes, no, asked - yes - no, round(predicted), *(round(share, 3) for share in shares)
+        )
+
+    def doubts(self, corpus: Corpus) -> list[tuple[float, MarkRow]]:
+        """Each yes and no, with the chance that a model which was not told it gives the other answer."""
+        rows = [row for row in self.answers if row.verdict != "skip" and self.taught]
+        unused = [row.picture for row in rows if row.picture not in self._held_out]
+        scores = self._held_out | dict(
+            zip(unused, self.lesson.concept.scores(corpus.bags(unused)).tolist(), strict=True)
+        )
+        return [
+            (float(expit(-scores[row.picture] if row.relevant else scores[row.picture])), row) for row in rows
+        ]
+
+
+class Models:
+    """Each label's latest model, which a collection's labellings share. An answer refits only its own."""
+
+    def __init__(self) -> None:
+        self._kept: LRUCache[int, tuple[Hashable, LabelModel]] = LRUCache(_KEPT)
+        self._lock = Lock()
+
+    @one_thread
+    def of(self, context: Context, labels: dict[str, int]) -> list[LabelModel]:
+        corpus = context.corpus()
+        setting = corpus.bags, examples.background(corpus, []).tobytes()
+        with self._lock:
+            return [self._model(context, corpus, setting, name, label) for name, label in labels.items()]
+
+    def _model(
+        self, context: Context, corpus: Corpus, setting: Hashable, name: str, label: int
+    ) -> LabelModel:
+        with context.db.transaction(write=False):
+            state = setting, name, marks.version(context.db, label)
+            if (kept := self._kept.get(label)) and kept[0] == state:
+                return kept[1]
+            answers, hint = marks.current(context.db, label), None
+            if corpus.preset.reads_text and not any(row.relevant for row in answers):
+                hint = corpus.space.text_point(context.images.text_vector(name))
+            model = LabelModel(corpus, answers, hint)
+        self._kept[label] = state, model
+        return model

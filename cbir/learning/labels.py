@@ -1,6 +1,6 @@
 """MIML-AL for a collection that has no fully labelled bag."""
 
-import copy
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,63 +9,44 @@ from cbir.learning.bags import Bags
 from cbir.learning.mimlal import Answers, MimlAl, Settings, positive_means
 from cbir.learning.mpdd import Concept
 
+FOLDS = 4
 _SETTINGS = Settings(constant_dummy=True, pull=1.0, instance_weight=0.1)
 _WEAK = 0.03
-_BEHIND = 1 / 3
-"""A label is asked about out of turn when it has under this share of the mean label's answers."""
 
 
-class LabelLearner:
-    """values, keys: (n_bags, n_labels) as in `Answers`. weak: (n_bags,) the random bags among them, which
-    count as a faint "no" wherever there is no answer. hints: a start (d + w,) for labels with no "yes".
+class Fit(NamedTuple):
+    """held_out: (n_bags,) each bag's score from a model that was not told its answer."""
+
+    concept: Concept
+    held_out: np.ndarray
+
+
+def fit_label(
+    bags: Bags, values: np.ndarray, keys: np.ndarray, folds: np.ndarray, hint: np.ndarray | None = None
+) -> Fit:
+    """values, keys: (n_bags,) as in `Answers`; a bag with no answer is a random one, and a faint "no".
+
+    folds: (n_bags,) below FOLDS. hint: (d + w,) a start for a label with no "yes".
     """
-
-    def __init__(
-        self,
-        bags: Bags,
-        values: np.ndarray,
-        keys: np.ndarray,
-        weak: np.ndarray,
-        hints: dict[int, np.ndarray],
-        earlier: "LabelLearner | None" = None,
-    ) -> None:
-        guessed = weak[:, None] & (values == 0)
-        answers = Answers(np.where(guessed, -1, values), keys, np.where(guessed, _WEAK, 1))
-        start = positive_means(bags, answers)
-        for label, point in hints.items():
-            start[label, :-1] = point
-        self._width = bags.instances.shape[1]
-        self._model: MimlAl
-        if earlier:
-            self._model = copy.deepcopy(earlier._model).update(bags, answers, start)
-        else:
-            self._model = MimlAl(_SETTINGS, np.random.default_rng(0)).fit(bags, answers, start)
-
-    def scores(self, bags: Bags) -> np.ndarray:
-        """(n_bags, n_labels); above 0 means yes."""
-        return self._model.scores(bags)
-
-    def concept(self, label: int) -> Concept:
-        """One label's score as a concept of one point, which can be searched for."""
-        weights = self._model.vectors[label] @ self._model.shared
-        return Concept(weights[None, : self._width], weights[self._width : -1], float(weights[-1]))
+    # A model for each fold costs little more than one alone, as they all share each pass over the bags.
+    told = np.column_stack([np.ones(len(bags), bool), folds[:, None] != np.arange(FOLDS)])
+    answers = Answers(
+        told * np.where(values, values, -1)[:, None],
+        np.repeat(keys[:, None], 1 + FOLDS, axis=1),
+        told * np.where(values, 1, _WEAK)[:, None],
+    )
+    start = positive_means(bags, answers)
+    if hint is not None:
+        start[:, :-1] = hint
+    model = MimlAl(_SETTINGS, np.random.default_rng(0)).fit(bags, answers, start)
+    weights, width = model.vectors[0] @ model.shared, bags.instances.shape[1]
+    concept = Concept(weights[None, :width], weights[width:-1], float(weights[-1]))
+    return Fit(concept, model.scores(bags)[np.arange(len(bags)), 1 + folds])
 
 
 def choose_question(
-    scores: np.ndarray, asked: np.ndarray, mean_count: float, counts: np.ndarray, taught: np.ndarray
+    scores: np.ndarray, asked: np.ndarray, open_: np.ndarray, mean_count: float, rng: np.random.Generator
 ) -> tuple[int, int] | None:
-    """The (bag, label) to ask about, by Algorithm 1, except that no label is left far behind the others.
-
-    Eq. 2 never picks a label that the model is wrongly sure of, such as one with no example yet.
-    scores, asked: (n_bags, n_labels). counts: (n_labels,) answers so far. taught: (n_labels,) has a "yes".
-    """
-    margins = np.where(asked, np.inf, selection.label_margin(scores))
-    behind = ~asked.all(axis=0)
-    # With one label to ask about, Eq. 1 says nothing.
-    if behind.sum() > 1:
-        behind &= counts <= np.where(taught, _BEHIND, 1) * counts.mean()
-    if behind.any():
-        label = int(np.where(behind, counts, np.inf).argmin())
-        return int(margins[:, label].argmin()), label
+    """The (bag, label) to ask about, by Algorithm 1, among the `open_` pairs. All are (n_bags, n_labels)."""
     values = selection.bag_value(scores, asked, mean_count)
-    return selection.select_pair(values, margins, asked, np.random.default_rng(counts.sum()))
+    return selection.select_pair(values, selection.label_margin(scores), asked | ~open_, rng)

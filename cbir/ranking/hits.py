@@ -40,6 +40,7 @@ class Mark:
     boxes: tuple[Box, ...] = field(repr=False)
     width: int = field(repr=False)
     height: int = field(repr=False)
+    complete: bool = field(repr=False)
 
 
 def marks_for(db: Database, said: Sequence[MarkRow], corpus: Corpus | None = None) -> list[Mark]:
@@ -51,6 +52,15 @@ def marks_for(db: Database, said: Sequence[MarkRow], corpus: Corpus | None = Non
     rows, held = pictures.rows(db, ids), corpus.holders(ids) if corpus else files.holding(db, ids)
     paths = {picture: holders[0].path for picture, holders in held.items()}
     return [
-        Mark(row.digest, paths.get(row.id), each.verdict, each.box, each.boxes, row.width, row.height)
+        Mark(
+            row.digest,
+            paths.get(row.id),
+            each.verdict,
+            each.box,
+            each.boxes,
+            row.width,
+            row.height,
+            each.complete,
+        )
         for each, row in zip(said, map(rows.__getitem__, ids), strict=True)
     ]

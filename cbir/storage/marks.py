@@ -10,6 +10,7 @@ from cbir.storage.database import IN_LIST, Database, as_list
 Verdict = Literal["example", "yes", "no", "skip", "cleared"]
 Owner = str | int
 """A search's id, or a label's."""
+_COLUMNS = "picture, verdict, boxes, crop, complete"
 
 
 class MarkRow(NamedTuple):
@@ -17,6 +18,7 @@ class MarkRow(NamedTuple):
     verdict: Verdict
     boxes: tuple[Box, ...] = ()
     crop: int | None = None
+    complete: bool = False
 
     @property
     def box(self) -> Box | None:
@@ -40,8 +42,8 @@ def _of(owners: Sequence[Owner]) -> str:
     return f"{column} IN ({', '.join('?' * len(owners))})"
 
 
-def _row(picture: int, verdict: Verdict, boxes: str, crop: int | None) -> MarkRow:
-    return MarkRow(picture, verdict, boxes_from_json(boxes), crop)
+def _row(picture: int, verdict: Verdict, boxes: str, crop: int | None, complete: int) -> MarkRow:
+    return MarkRow(picture, verdict, boxes_from_json(boxes), crop, bool(complete))
 
 
 def add(db: Database, marks: Sequence[tuple[Owner, MarkRow]], action: str | None = None) -> None:
@@ -50,12 +52,13 @@ def add(db: Database, marks: Sequence[tuple[Owner, MarkRow]], action: str | None
     with db.transaction():
         step = db.value("SELECT coalesce(max(id), 0) + 1 FROM marks")
         db.for_each(
-            "INSERT INTO marks (search, label, picture, verdict, boxes, crop, step, action) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO marks (search, label, picture, verdict, boxes, crop, complete, step, action) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 (
                     *((owner, None) if isinstance(owner, str) else (None, owner)),
-                    *(mark.picture, mark.verdict, boxes_to_json(mark.boxes), mark.crop, step, action),
+                    *(mark.picture, mark.verdict, boxes_to_json(mark.boxes), mark.crop, mark.complete),
+                    *(step, action),
                 )
                 for owner, mark in marks
             ),
@@ -66,10 +69,19 @@ def add(db: Database, marks: Sequence[tuple[Owner, MarkRow]], action: str | None
 def current(db: Database, owner: Owner) -> list[MarkRow]:
     """Each picture's latest mark, in the order the pictures were first marked."""
     found = db.rows(
-        f"SELECT picture, verdict, boxes, crop FROM marks WHERE {_of([owner])} AND undone = 0 ORDER BY id",
+        f"SELECT {_COLUMNS} FROM marks WHERE {_of([owner])} AND undone = 0 ORDER BY id",
         owner,
     )
     return [_row(*row) for row in {row[0]: row for row in found}.values() if row[1] != "cleared"]
+
+
+def latest(db: Database, owner: Owner, picture: int) -> MarkRow | None:
+    found = db.rows(
+        f"SELECT {_COLUMNS} FROM marks INDEXED BY marks_by_picture WHERE {_of([owner])} AND picture = ? "
+        "AND undone = 0 ORDER BY id DESC LIMIT 1",
+        *(owner, picture),
+    )
+    return _row(*found[0]) if found and found[0][1] != "cleared" else None
 
 
 def last_boxes(db: Database, owner: Owner, picture: int) -> tuple[Box, ...]:
@@ -96,7 +108,7 @@ def _next_step(owners: Sequence[Owner], redo: bool) -> str:
 def next_step(db: Database, owners: Sequence[Owner], redo: bool = False) -> Step | None:
     """What `undo` would take back or, with `redo`, put back."""
     found = db.rows(
-        "SELECT action, coalesce(search, label), picture, verdict, boxes, crop FROM marks "
+        f"SELECT action, coalesce(search, label), {_COLUMNS} FROM marks "
         f"WHERE {_next_step(owners, redo)} ORDER BY id",
         *(*owners, *owners),
     )

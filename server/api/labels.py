@@ -1,42 +1,29 @@
-"""Labels, questions and answers. A label's name may hold anything, so it is never in a URL's path."""
+"""Labels, their questions, and giving answers."""
 
 from typing import Any, Literal
 
 from apiflask import APIBlueprint, EmptySchema
 from pydantic import Field
 
-from cbir.errors import NotFound
 from cbir.images import PictureId
+from cbir.labels.answers import Said
 from cbir.labels.labelling import Labelling
-from cbir.ranking.hits import Hit
-from cbir.text import checked_text
-from server.api.shapes import (
-    PAGE,
-    Count,
-    Digest,
-    Fractions,
-    InFolder,
-    Input,
-    Marked,
-    Match,
-    Name,
-    Offset,
-    Output,
-    Upload,
-    match_of,
-)
+from cbir.ranking.scope import Scope
+from server.api.label_shapes import Answered, OneLabel, Scoped, answered, labelling
+from server.api.shapes import Digest, Fractions, Input, Match, Name, Output, Upload, match_of
 from server.site import site
 
 blueprint = APIBlueprint("labels", __name__, url_prefix="/api/labels")
 
 
-class Asking(InFolder):
-    only: str = Field("", description="Ask about this label alone.")
+class Asking(Scoped):
+    only: str = Field("", description="Ask about this label alone, and undo only its answers.")
     ask: bool = Field(True, description="Whether to choose the next question.")
 
-
-class OneLabel(Input):
-    label: Name
+    def checked(self) -> tuple[Labelling, Scope]:
+        """The labels to undo among. Fails on a bad query, so call it before anything is changed."""
+        chosen = [labelling().spelling(self.only)] if self.only else None
+        return site().collection.labelling(chosen), self.scope()
 
 
 class NewLabel(OneLabel):
@@ -51,23 +38,25 @@ class Answer(OneLabel):
     picture: Digest
     verdict: Literal["yes", "no", "skip", "clear"]
     box: Fractions | None = None
+    boxes: list[Fractions] | None = Field(
+        None, description="With no `box` either, a yes keeps its last ones."
+    )
+    complete: bool | None = Field(None, description="The picture has no more of the label than these.")
+
+    def said(self) -> Said:
+        boxes = [self.box, *(self.boxes or [])] if self.box else self.boxes
+        if self.verdict == "clear":
+            return Said(PictureId(self.picture), self.label, "cleared")
+        return Said(PictureId(self.picture), self.label, self.verdict, boxes, self.complete)
+
+
+class Batch(Input):
+    answers: list[Answer] = Field([])
+    complete: list[Digest] = Field([], description="Pictures that then show nothing more, of any label.")
 
 
 class LabelUpload(Upload, OneLabel):
     """An example from outside the collection."""
-
-
-class PageQuery(OneLabel):
-    offset: Offset = 0
-    n: Count = PAGE
-
-
-class PredictionsQuery(PageQuery, InFolder):
-    pass
-
-
-class AnswersQuery(PageQuery):
-    verdict: Literal["yes", "no", "skip"] = "yes"
 
 
 class Progress(Output):
@@ -75,16 +64,29 @@ class Progress(Output):
     yes: int
     no: int
     skipped: int
-    predicted: int = Field(description="About how many pictures have the label.")
+    predicted: int = Field(description="About how many pictures have the label, by answer or prediction.")
+    precision: float = Field(description="About what share of those are right; 0 while there are none.")
+    recall: float = Field(
+        description="About what share they are of all that have it; 0 while there are none."
+    )
 
 
 class Question(Match):
     label: str
 
 
+class Step(Output):
+    text: str
+    size: int = Field(description="How many answers it gave.")
+    first: Answered
+
+
 class Labels(Output):
     labels: list[Progress]
     question: Question | None
+    undo: Step | None = Field(description="What undo would take back.")
+    redo: Step | None
+    changed: list[Answered] = Field(description="What now holds where the request changed it; up to 500.")
 
 
 class Named(Output):
@@ -95,46 +97,33 @@ class Names(Output):
     names: list[str]
 
 
-class Predictions(Output):
-    results: list[Match]
-    more: bool
-
-
-class Answers(Output):
-    marks: list[Marked] = Field(description="The latest first.")
-    more: bool
-
-
 asking = blueprint.input(Asking, location="query", arg_name="query")
 
 
-def _labelling() -> Labelling:
-    return site().collection.labelling()
+def _state(query: Asking, changed: list[tuple[str, str]] | None = None) -> dict[str, Any]:
+    """changed: labels and pictures."""
+    (chosen, scope), every = query.checked(), labelling()
+    question = every.question(scope, query.only or None) if query.ask and site().catalogue.count() else None
+    return {
+        "labels": every.progress(scope),
+        "question": question and match_of(question),
+        "undo": _step(chosen, redo=False),
+        "redo": _step(chosen, redo=True),
+        "changed": [
+            answered(every.spelling(label), every.answer_to(PictureId(picture), label))
+            for label, picture in changed or []
+        ],
+    }
 
 
-def _asked_about(query: Asking) -> Labelling:
-    """Fails on a bad query, so call it before anything is changed."""
-    _ = query.within
-    if not query.only:
-        return _labelling()
-    if query.only not in _labelling().labels:
-        raise NotFound(f"There is no label {query.only!r}.")
-    return site().collection.labelling([query.only])
+def _step(chosen: Labelling, redo: bool) -> dict[str, Any] | None:
+    step = chosen.next_step(redo, shown=1)
+    return step and {"text": step.text, "size": step.size, "first": answered(*step.answers[0])}
 
 
-def _state(question: Hit | None = None) -> dict[str, Any]:
-    return {"labels": _labelling().progress(), "question": match_of(question) if question else None}
-
-
-def _question(query: Asking) -> Hit | None:
-    if not (query.ask and site().catalogue.count()):
-        return None
-    return _labelling().question(query.within, query.only or None)
-
-
-def _page(hits: list[Hit], query: PageQuery) -> dict[str, Any]:
-    rest = hits[query.offset :]
-    return {"results": [match_of(hit) for hit in rest[: query.n]], "more": len(rest) > query.n}
+def _touched(chosen: Labelling, redo: bool = False) -> list[tuple[str, str]]:
+    step = chosen.next_step(redo)
+    return [(label, mark.picture) for label, mark in step.answers] if step else []
 
 
 @blueprint.get("")
@@ -142,15 +131,14 @@ def _page(hits: list[Hit], query: PageQuery) -> dict[str, Any]:
 @blueprint.output(Labels)
 def show(query: Asking) -> dict[str, Any]:
     """Get each label's progress, and the next question."""
-    _asked_about(query)
-    return _state(_question(query))
+    return _state(query)
 
 
 @blueprint.get("/names")
 @blueprint.output(Names)
 def names() -> dict[str, Any]:
     """List the labels. Unlike their progress, this needs no learning."""
-    return {"names": _labelling().labels}
+    return {"names": labelling().labels}
 
 
 @blueprint.post("")
@@ -159,10 +147,10 @@ def names() -> dict[str, Any]:
 def add(body: NewLabel) -> dict[str, Any]:
     """Make a label, unless it exists; optionally from a search."""
     if body.search is None:
-        _labelling().add(body.label)
+        labelling().add(body.label)
     else:
-        _labelling().add_from_search(site().collection.open_search(body.search), body.label)
-    return {"label": checked_text(body.label, "A label")}
+        labelling().add_from_search(site().collection.open_search(body.search), body.label)
+    return {"label": labelling().spelling(body.label)}
 
 
 @blueprint.patch("")
@@ -170,8 +158,8 @@ def add(body: NewLabel) -> dict[str, Any]:
 @blueprint.output(Named)
 def rename(body: Renaming) -> dict[str, Any]:
     """Rename a label."""
-    _labelling().rename(body.label, body.name)
-    return {"label": checked_text(body.name, "A label")}
+    labelling().rename(body.label, body.name)
+    return {"label": labelling().spelling(body.name)}
 
 
 @blueprint.delete("")
@@ -179,7 +167,7 @@ def rename(body: Renaming) -> dict[str, Any]:
 @blueprint.output(EmptySchema, 204)
 def delete(query: OneLabel) -> str:
     """Delete a label and its answers."""
-    _labelling().delete(query.label)
+    labelling().delete(query.label)
     return ""
 
 
@@ -189,13 +177,23 @@ def delete(query: OneLabel) -> str:
 @blueprint.output(Labels)
 def answer(query: Asking, body: Answer) -> dict[str, Any]:
     """Say whether a picture has a label, asked or not; learn; and get the next question."""
-    _asked_about(query)
-    labelling, picture = _labelling(), PictureId(body.picture)
-    if body.verdict in ("yes", "no"):
-        labelling.answer(picture, body.label, body.verdict == "yes", body.box)
-    else:
-        (labelling.skip if body.verdict == "skip" else labelling.clear)(picture, body.label)
-    return _state(_question(query))
+    return _answer(query, Batch(answers=[body], complete=[]))
+
+
+@blueprint.post("/batch")
+@asking
+@blueprint.input(Batch, arg_name="body")
+@blueprint.output(Labels)
+def batch(query: Asking, body: Batch) -> dict[str, Any]:
+    """Give many answers, and mark pictures as complete, in one step."""
+    return _answer(query, body)
+
+
+def _answer(query: Asking, body: Batch) -> dict[str, Any]:
+    query.checked()
+    before = labelling().version()
+    labelling().answer_all([each.said() for each in body.answers], map(PictureId, body.complete))
+    return _state(query, _touched(labelling()) if labelling().version() != before else [])
 
 
 @blueprint.post("/uploads")
@@ -203,45 +201,27 @@ def answer(query: Asking, body: Answer) -> dict[str, Any]:
 @blueprint.output(Labels)
 def upload(form: LabelUpload) -> dict[str, Any]:
     """Give an image file as an example of a label."""
-    _labelling().answer(form.image.read(), form.label, True, form.part)
-    return _state()
+    labelling().answer(form.image.read(), form.label, True, form.part)
+    return _state(Asking.model_validate({"ask": False}), _touched(labelling()))
 
 
 @blueprint.post("/undo")
 @asking
 @blueprint.output(Labels)
 def undo(query: Asking) -> dict[str, Any]:
-    """Take back the last answer; with `only`, the last one for that label."""
-    _asked_about(query).undo()
-    return _state(_question(query))
+    """Take back the last step: an answer, a batch or an import."""
+    chosen, _ = query.checked()
+    touched = _touched(chosen)
+    chosen.undo()
+    return _state(query, touched)
 
 
-@blueprint.get("/answers")
-@blueprint.input(AnswersQuery, location="query", arg_name="query")
-@blueprint.output(Answers)
-def answers(query: AnswersQuery) -> dict[str, Any]:
-    """Page through a label's answers of one kind."""
-    every = _labelling().answers(query.label)
-    found = [each for each in reversed(every) if each.verdict == query.verdict][query.offset :]
-    return {"marks": found[: query.n], "more": len(found) > query.n}
-
-
-@blueprint.get("/predictions")
-@blueprint.input(PredictionsQuery, location="query", arg_name="query")
-@blueprint.output(Predictions)
-def predictions(query: PredictionsQuery) -> dict[str, Any]:
-    """Page through the unanswered pictures, the most likely to have a label first."""
-    return _page(_labelling().predictions(query.label, query.offset + query.n + 1, query.within), query)
-
-
-@blueprint.get("/suggestions")
-@blueprint.input(PredictionsQuery, location="query", arg_name="query")
-@blueprint.output(Predictions)
-def suggestions(query: PredictionsQuery) -> dict[str, Any]:
-    """Page through pictures that fit a label's name, to choose a first example from (standard preset)."""
-    within = query.within
-    search = site().collection.search(text=query.label)
-    try:
-        return _page(search.results(query.offset + query.n + 1, within), query)
-    finally:
-        search.delete()
+@blueprint.post("/redo")
+@asking
+@blueprint.output(Labels)
+def redo(query: Asking) -> dict[str, Any]:
+    """Put back the step that was last undone."""
+    chosen, _ = query.checked()
+    touched = _touched(chosen, redo=True)
+    chosen.redo()
+    return _state(query, touched)

@@ -37,7 +37,7 @@ def test_questions_keep_to_one_label_and_one_folder_when_told(client, pictures, 
     for _ in range(3):
         assert state["question"]["label"] == NAME and "/evening/" in state["question"]["path"]
         state = answer(client, NAME, state["question"]["picture"], "skip", **query).json
-    assert counts(state)[NAME] == (1, 0, 3)
+    assert counts(state)[NAME] == (0, 0, 3)
 
 
 def test_naming_a_missing_label_does_not_make_it(client, pictures):

@@ -1,0 +1,32 @@
+"""A picture's file as any trainer can read it: upright, with no place or other metadata in it."""
+
+import io
+from contextlib import suppress
+from pathlib import Path
+
+from PIL import Image
+
+from cbir.errors import UnreadableImage
+from cbir.formats.jpeg import bare_jpeg
+from cbir.reading.decode import decode
+
+_LOSSLESS = {".png", ".bmp", ".gif", ".tif", ".tiff", ".ppm", ".pgm", ".tga", ".psd"}
+_QUALITY = 95
+
+
+def portable_suffix(path: str) -> str:
+    return ".png" if Path(path).suffix.lower() in _LOSSLESS else ".jpg"
+
+
+def portable(path: str, digest: str, side: int, suffix: str) -> bytes:
+    """A JPEG that looks the same without its metadata keeps its very pixels. side: the picture's longer."""
+    if suffix == ".jpg" and (bare := bare_jpeg(Path(path).read_bytes())):
+        with suppress(UnreadableImage, OSError):
+            if Image.open(io.BytesIO(bare)).mode in ("RGB", "L") and decode(bare).digest == digest:
+                return bare
+    out, image = io.BytesIO(), Image.fromarray(decode(path, side).pixels)
+    if suffix == ".jpg":
+        image.save(out, "JPEG", quality=_QUALITY, subsampling=0)
+    else:
+        image.save(out, "PNG", compress_level=3)
+    return out.getvalue()

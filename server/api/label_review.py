@@ -1,0 +1,142 @@
+"""Looking over a label's predictions and answers."""
+
+from typing import Any, Literal
+
+from apiflask import APIBlueprint
+from pydantic import Field
+
+from cbir.images import PictureId
+from cbir.ranking.hits import Hit
+from server.api.label_shapes import Answered, OneLabel, Scoped, answered, labelling
+from server.api.shapes import PAGE, Count, Digest, Fractions, Input, Match, Offset, Output, match_of
+from server.site import site
+
+blueprint = APIBlueprint("label_review", __name__, url_prefix="/api/labels")
+
+
+class Paged(Scoped):
+    offset: Offset = 0
+    n: Count = PAGE
+
+    @property
+    def depth(self) -> int:
+        """Enough to tell whether there are more."""
+        return self.offset + self.n + 1
+
+    def page(self, name: str, found: list[Any]) -> dict[str, Any]:
+        return {name: found[self.offset :][: self.n], "more": len(found) >= self.depth}
+
+
+class PageQuery(Paged, OneLabel):
+    pass
+
+
+class AnswersQuery(PageQuery):
+    verdict: Literal["yes", "no", "skip"] = "yes"
+
+
+class DoubtsQuery(Paged):
+    label: str = Field("", description="Only this label's answers.")
+
+
+class PictureQuery(Input):
+    picture: Digest
+
+
+class Predicted(Match):
+    answer: Answered | None = Field(description="What was said of the picture for this label.")
+
+
+class Predictions(Output):
+    results: list[Predicted]
+    more: bool
+
+
+class Answers(Output):
+    marks: list[Answered] = Field(description="The latest first.")
+    more: bool
+
+
+class Doubt(Answered):
+    doubt: float = Field(description="From 0 to 1: how strongly the other answers speak against it.")
+
+
+class Doubts(Output):
+    marks: list[Doubt] = Field(description="The most doubtful first.")
+    more: bool
+
+
+class Detection(Output):
+    label: str
+    box: Fractions
+    score: float
+
+
+class Annotations(Output):
+    answers: list[Answered]
+    proposals: list[Detection] = Field(description="What it is predicted to show, answered or not.")
+    complete: bool = Field(description="Every label has a no, or a yes with all its boxes.")
+
+
+def _results(hits: list[Hit], query: PageQuery) -> dict[str, Any]:
+    label, page = labelling().spelling(query.label), query.page("results", hits)
+
+    def result(hit: Hit) -> dict[str, Any]:
+        said = labelling().answer_to(PictureId(hit.picture), label)
+        return {**match_of(hit), "answer": None if said.verdict == "cleared" else answered(label, said)}
+
+    return {**page, "results": list(map(result, page["results"]))}
+
+
+@blueprint.get("/answers")
+@blueprint.input(AnswersQuery, location="query", arg_name="query")
+@blueprint.output(Answers)
+def answers(query: AnswersQuery) -> dict[str, Any]:
+    """Page through a label's answers of one kind."""
+    label, every = labelling().spelling(query.label), labelling().answers(query.label, query.scope())
+    return query.page(
+        "marks", [answered(label, each) for each in every[::-1] if each.verdict == query.verdict]
+    )
+
+
+@blueprint.get("/predictions")
+@blueprint.input(PageQuery, location="query", arg_name="query")
+@blueprint.output(Predictions)
+def predictions(query: PageQuery) -> dict[str, Any]:
+    """Page through the unanswered pictures, the most likely to have a label first."""
+    return _results(labelling().predictions(query.label, query.depth, query.scope()), query)
+
+
+@blueprint.get("/suggestions")
+@blueprint.input(PageQuery, location="query", arg_name="query")
+@blueprint.output(Predictions)
+def suggestions(query: PageQuery) -> dict[str, Any]:
+    """Page through pictures that fit a label's name, to choose examples from (standard preset)."""
+    scope = query.scope()
+    search = site().collection.search(text=labelling().spelling(query.label))
+    try:
+        return _results(search.results(query.depth, scope), query)
+    finally:
+        search.delete()
+
+
+@blueprint.get("/doubts")
+@blueprint.input(DoubtsQuery, location="query", arg_name="query")
+@blueprint.output(Doubts)
+def doubts(query: DoubtsQuery) -> dict[str, Any]:
+    """Page through the answers most likely to be wrong."""
+    return query.page("marks", labelling().doubts(query.depth, query.scope(), query.label or None))
+
+
+@blueprint.get("/picture")
+@blueprint.input(PictureQuery, location="query", arg_name="query")
+@blueprint.output(Annotations)
+def picture(query: PictureQuery) -> dict[str, Any]:
+    """Get all that was said of a picture, and the objects proposed in it."""
+    every, image = labelling(), PictureId(query.picture)
+    said = {label: every.answer_to(image, label) for label in every.labels}
+    return {
+        "answers": [answered(label, mark) for label, mark in said.items() if mark.verdict != "cleared"],
+        "proposals": every.proposals(image),
+        "complete": bool(said) and all(mark.verdict == "no" or mark.complete for mark in said.values()),
+    }

@@ -1,0 +1,38 @@
+"""What the labels' requests and answers share. A name may hold anything, so it is never in a URL's path."""
+
+from typing import Any
+
+from pydantic import Field
+
+from cbir.labels.labelling import Labelling
+from cbir.ranking.hits import Mark
+from cbir.ranking.scope import Scope
+from server.api.shapes import InFolder, Input, Marked, Name
+from server.site import site
+
+
+class OneLabel(Input):
+    label: Name
+
+
+class Scoped(InFolder):
+    having: str = Field("", description="Only pictures that have this label, by answer or prediction.")
+
+    def scope(self) -> Scope:
+        """Fails on a bad filter, so call it before anything is changed."""
+        return Scope(self.within, labelling().spelling(self.having) if self.having else None)
+
+
+class Answered(Marked):
+    """`verdict` is yes, no, skip or clear."""
+
+    label: str
+    complete: bool = Field(description="The picture has no more of the label than `boxes`.")
+
+
+def labelling() -> Labelling:
+    return site().collection.labelling()
+
+
+def answered(label: str, mark: Mark) -> dict[str, Any]:
+    return {**vars(mark), "label": label, "verdict": "clear" if mark.verdict == "cleared" else mark.verdict}
