@@ -2,10 +2,11 @@
 
 import errno
 import hashlib
+import importlib
 import io
 import os
 import stat
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import BinaryIO
 
 import numpy as np
@@ -14,10 +15,11 @@ from PIL import Image
 
 from cbir.boxes import Box
 from cbir.errors import InvalidInput, UnreadableImage
-from cbir.reading.frame import MAX_PIXELS, Frame, fit, shrink_image, too_many_pixels
-from cbir.reading.read_plain import read_heic, read_plain
-from cbir.reading.read_png import read_png
+from cbir.reading.frame import Frame, band_rows, bands_of, shrink
+from cbir.reading.orientation import turned, turned_size
+from cbir.reading.read_plain import PLUGINS, read_plain
 from cbir.reading.signatures import EXTENSIONS, HEAD_BYTES, looks_like_image, sniff
+from cbir.reading.sizes import MAX_PIXELS, Allowance, fit, too_many_pixels
 from cbir.reading.srgb import to_srgb
 
 __all__ = [
@@ -33,31 +35,50 @@ __all__ = [
 PREVIEW_TYPE = "image/webp"
 _WEBP_MAX_SIDE = 16383
 
-_TURNS = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
+# Each is imported when it is needed: most folders need few, and some libraries are slow to load.
+_READERS = {
+    "AVIF": ("read_heif", "read_avif"),
+    "HEIC": ("read_heif", "read_heic"),
+    "JPEG": ("read_jpeg", "read_jpeg"),
+    "JPEG 2000": ("read_whole", "read_jpeg_2000"),
+    "JPEG XL": ("read_whole", "read_jpeg_xl"),
+    "PNG": ("read_png", "read_png"),
+    "PNM": ("read_plain", "read_pnm"),
+    "PSD": ("read_psd", "read_psd"),
+    "QOI": ("read_whole", "read_qoi"),
+    "RAW": ("read_raw", "read_raw"),
+    "TIFF": ("read_tiff", "read_tiff"),
+    "WEBP": ("read_whole", "read_webp"),
 }
+_CURE = "convert it to JPEG, PNG, WebP, TIFF, HEIC or AVIF"
 
 
 @dataclass(frozen=True)
 class Picture:
-    """Reduced, upright (h, w, 3) sRGB pixels, and the size of the upright original."""
+    """Reduced, upright (h, w, 3) sRGB pixels, and the size of the upright original.
+
+    `essence` hashes all that the file stores of it, whichever way up. It is `abridged` if the pixels leave
+    some of that out: detail, depth or further pages.
+    """
 
     pixels: NDArray[np.uint8]
     width: int
     height: int
+    essence: bytes = b""
+    abridged: bool = False
+
+    @property
+    def look(self) -> str:
+        """Names these pixels. Pictures that share it are the same to a model."""
+        hasher = hashlib.sha256(f"{self.width}x{self.height}".encode())
+        hasher.update(np.ascontiguousarray(self.pixels).data)
+        return hasher.hexdigest()[:24]
 
     @property
     def digest(self) -> str:
-        """Names a picture by its pixels, so that files that differ only in metadata share it."""
-        hasher = hashlib.sha256(f"{self.width}x{self.height}".encode())
-        hasher.update(self.pixels.tobytes())
-        return hasher.hexdigest()[:24]
+        """Names the whole picture, so that only files that differ in nothing but metadata share it."""
+        look = self.look
+        return hashlib.sha256(look.encode() + self.essence).hexdigest()[:24] if self.abridged else look
 
     def crop(self, box: Box) -> "Picture":
         """The part inside a box, at least a pixel each way, as a picture of its own."""
@@ -68,7 +89,7 @@ class Picture:
 
 
 def decode(source: str | os.PathLike[str] | bytes, max_side: int = 512) -> Picture:
-    """Decode a file, or a file's bytes, so that the longer side is at most `max_side`.
+    """Decode a file, or a file's bytes, to `fit` a square of `max_side`, in bounded memory.
 
     The content decides the format, never the name. Threads may call this at the same time.
     Raises `UnreadableImage`, with a reason fit to show, whatever is wrong with the file.
@@ -77,9 +98,9 @@ def decode(source: str | os.PathLike[str] | bytes, max_side: int = 512) -> Pictu
         raise InvalidInput(f"max_side must be at least 1, not {max_side}")
     kind = "image"
     try:
-        with _open(source) as file:
+        with _open(source) as file, Allowance(max_side) as allowance:
             kind = _identify(file)
-            return _finish(_read(file, kind, max_side))
+            return _finish(_read(file, kind, allowance))
     except UnreadableImage:
         raise
     except Exception as error:  # Decoders raise nearly every kind on damaged input.
@@ -91,7 +112,10 @@ def encode_preview(pixels: NDArray[np.uint8], max_side: int, quality: int) -> by
     image = Image.fromarray(pixels)
     out = io.BytesIO()
     # Method 2 is within 4% of the default's size, in half its time.
-    small = shrink_image(image, fit(image.size, min(max_side, _WEBP_MAX_SIDE)))
+    width, height = fit(image.size, max_side)
+    scale = min(1, _WEBP_MAX_SIDE / max(width, height))
+    target = (max(1, round(width * scale)), max(1, round(height * scale)))
+    small = image if target == image.size else shrink(bands_of(image), image.size, target)
     small.save(out, "WEBP", quality=quality, method=2)
     return out.getvalue()
 
@@ -112,42 +136,31 @@ def _identify(file: BinaryIO) -> str:
         raise UnreadableImage("empty file: copy or download it again")
     kind = sniff(head)
     if kind is None:
-        raise UnreadableImage(
-            "not an image that cbir reads: convert it to JPEG, PNG, WebP, GIF, BMP, TIFF, HEIC or AVIF"
-        )
+        raise UnreadableImage(f"not an image that cbir reads: {_CURE}")
+    if kind not in _READERS and kind not in PLUGINS:
+        raise UnreadableImage(f"not an image that cbir reads, but {kind}: {_CURE}")
     return kind
 
 
-def _read(file: BinaryIO, kind: str, max_side: int) -> Frame:
-    if kind == "PNG":
-        return read_png(file, max_side)
-    if kind == "HEIC":
-        return read_heic(file, max_side)
-    if kind in ("TIFF", "RAW"):
-        return _read_tiff_or_raw(file, kind, max_side)
-    return read_plain(file, kind, max_side)
-
-
-def _read_tiff_or_raw(file: BinaryIO, kind: str, max_side: int) -> Frame:
-    # Imported here because most folders need neither tifffile nor LibRaw, and both are slow to load.
-    from cbir.reading.read_tiff import may_be_raw, read_tiff
-
-    if kind == "RAW" or may_be_raw(file):
-        from cbir.reading.read_raw import read_raw
-
-        if frame := read_raw(file, max_side):
-            return frame
-    if kind == "RAW":
-        raise UnreadableImage("damaged RAW file, or a camera that LibRaw does not know: export it as JPEG")
-    return read_tiff(file, max_side)
+def _read(file: BinaryIO, kind: str, allowance: Allowance) -> Frame:
+    if kind in _READERS:
+        module, name = _READERS[kind]
+        frame = getattr(importlib.import_module(f"cbir.reading.{module}"), name)(file, allowance)
+    else:
+        frame = read_plain(file, allowance, kind)
+    if not frame.several:
+        return frame
+    file.seek(0)  # Hashing the file tells the other frames apart without decoding them.
+    return replace(frame, essence=hashlib.file_digest(file, "sha256").digest())  # type: ignore[call-overload]
 
 
 def _finish(frame: Frame) -> Picture:
-    image = to_srgb(frame.image, frame.profile)
-    if frame.orientation in _TURNS:
-        image = image.transpose(_TURNS[frame.orientation])
-    width, height = frame.size[::-1] if frame.orientation in (5, 6, 7, 8) else frame.size
-    return Picture(np.array(image), width, height)
+    image = turned(to_srgb(frame.image, frame.profile), frame.orientation)
+    pixels = np.empty((image.height, image.width, 3), np.uint8)
+    for top, bottom in band_rows(image.size):
+        pixels[top:bottom] = np.asarray(image.crop((0, top, image.width, bottom)))
+    abridged = frame.deep or frame.several or frame.image.size != frame.size
+    return Picture(pixels, *turned_size(frame.size, frame.orientation), frame.essence[:16], abridged)
 
 
 def _explain(error: Exception, kind: str) -> UnreadableImage:

@@ -1,18 +1,17 @@
 """What every format's reader returns: a first frame, reduced band by band so that memory stays small."""
 
+import hashlib
+import io
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import BinaryIO
 
-from PIL import ExifTags, Image
+from PIL import Image
 
-from cbir.errors import UnreadableImage
+from cbir.reading.sizes import MAX_PIXELS, Allowance, Size
 
-MAX_PIXELS = 250_000_000
-MAX_LENGTH = 1_000_000  # Of one side. libpng stops here too; beyond it, rows cost more than pixels.
-BAND_PIXELS = 2_000_000
-
-Size = tuple[int, int]
+BAND_PIXELS = 500_000
 
 # Pillow's own limit would refuse a 200-megapixel panorama, and it has no setting per call.
 if Image.MAX_IMAGE_PIXELS is not None:
@@ -29,40 +28,17 @@ class Frame:
 
     image: Image.Image  # Mode L, LA, RGB, RGBA or CMYK.
     size: Size  # Before reduction and rotation.
+    essence: bytes  # A hash of the samples as they are stored, at their full size and depth.
+    deep: bool = False  # Its samples were rescaled to 8 bits.
+    several: bool = False  # The file has more frames or pages.
     orientation: int = 1  # As in EXIF.
     profile: bytes | None = None
 
 
-def check_size(size: Size) -> None:
-    """Refuse a size read from a header, before anything is allocated for it."""
-    width, height = size
-    if min(size) < 1:
-        raise ValueError("the header gives no size")
-    if width * height > MAX_PIXELS or max(size) > MAX_LENGTH:
-        raise too_many_pixels(f"{width} x {height}")
-
-
-def too_many_pixels(found: str) -> UnreadableImage:
-    return UnreadableImage(
-        f"too many pixels ({found}; the limit is {MAX_PIXELS // 10**6} megapixels"
-        f" and {MAX_LENGTH:,} on a side): save a smaller copy"
-    )
-
-
-def exif_orientation(exif: bytes | None) -> int:
-    """The orientation in an EXIF block; 1 (as stored) when it is absent or broken."""
-    try:
-        tags = Image.Exif()
-        tags.load(exif or b"")
-        return int(tags.get(ExifTags.Base.Orientation, 1))
-    except Exception:  # Pillow raises many kinds, and none is worth losing the picture for.
-        return 1
-
-
-def fit(size: Size, max_side: int) -> Size:
-    """`size` scaled down, never up, to fit a square."""
-    scale = min(1.0, max_side / max(size))
-    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+def whole_file(file: BinaryIO, allowance: Allowance) -> bytes:
+    allowance.hold_file(file.seek(0, io.SEEK_END))
+    file.seek(0)
+    return file.read()
 
 
 def band_rows(size: Size) -> Iterator[tuple[int, int]]:
@@ -70,6 +46,36 @@ def band_rows(size: Size) -> Iterator[tuple[int, int]]:
     width, height = size
     step = max(1, BAND_PIXELS // width)
     return ((top, min(top + step, height)) for top in range(0, height, step))
+
+
+def bands_of(image: Image.Image) -> Iterator[Image.Image]:
+    """A Pillow image of any 8-bit mode in a Frame's modes, without a full-size copy."""
+    image.load()
+    mode = _working_mode(image)
+    for top, bottom in band_rows(image.size):
+        band = image.crop((0, top, image.width, bottom))
+        yield band if band.mode == mode else band.convert(mode)
+
+
+def frame_of(bands: Iterable[Image.Image], size: Size, target: Size) -> Frame:
+    """Reduce 8-bit bands. The same colours have the same essence in any format, mode or cut."""
+    colour, alpha, opaque = hashlib.sha256(), hashlib.sha256(), True
+
+    def hashed() -> Iterator[Image.Image]:
+        nonlocal opaque
+        for band in bands:
+            if band.mode[-1] in "Aa":
+                *channels, cover = band.split()
+                alpha.update(cover.tobytes())
+                opaque = opaque and cover.getextrema() == (255, 255)
+                colour.update(Image.merge("RGB", (channels * 3)[:3]).tobytes())
+            else:
+                colour.update((band.convert("RGB") if band.mode == "L" else band).tobytes())
+            yield band
+
+    small = shrink(hashed(), size, target)
+    colour.update(b"" if opaque else alpha.digest())
+    return Frame(small, size, colour.digest())
 
 
 def shrink(bands: Iterable[Image.Image], size: tuple[float, float], target: Size) -> Image.Image:
@@ -88,21 +94,12 @@ def shrink(bands: Iterable[Image.Image], size: tuple[float, float], target: Size
     if narrow is None or top < height:
         raise EOFError("rows are missing")
     small = _resample(narrow, (target[0], size[1]), target)
+    del narrow
     return small.convert(_STRAIGHT[small.mode]) if small.mode in _STRAIGHT else small
 
 
 def _resample(image: Image.Image, size: tuple[float, float], target: Size) -> Image.Image:
     return image.resize(target, Image.Resampling.BICUBIC, box=(0, 0, *size), reducing_gap=2.0)
-
-
-def shrink_image(image: Image.Image, target: Size, size: tuple[float, float] | None = None) -> Image.Image:
-    """Reduce a Pillow image of any 8-bit mode, without making a full-size copy in another mode."""
-    image.load()
-    mode = _working_mode(image)
-    crops = (image.crop((0, top, image.width, bottom)) for top, bottom in band_rows(image.size))
-    return shrink(
-        (crop if crop.mode == mode else crop.convert(mode) for crop in crops), size or image.size, target
-    )
 
 
 def _working_mode(image: Image.Image) -> str:

@@ -1,82 +1,73 @@
-"""Read the formats that Pillow, or its HEIF companion, decodes as they are."""
+"""Read the formats that Pillow decodes as they are."""
 
-import io
-import warnings
-from collections.abc import Callable
+import importlib
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import BinaryIO
 
-from PIL import AvifImagePlugin, BmpImagePlugin, GifImagePlugin, Image, JpegImagePlugin, WebPImagePlugin
+import numpy as np
+from numpy.typing import NDArray
+from PIL import IcoImagePlugin, Image
 
-from cbir.errors import UnreadableImage
-from cbir.reading.frame import Frame, check_size, exif_orientation, fit, shrink_image
-
-# Pillow warns of each broken EXIF tag, which harms no picture. `catch_warnings` is not thread-safe.
-warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.TiffImagePlugin")
+from cbir.reading.frame import Frame, band_rows, bands_of, frame_of
+from cbir.reading.raster import Raster
+from cbir.reading.sizes import Allowance
 
 # Named one by one, since `Image.open` would also try formats such as EPS, which starts another program.
-_OPENERS: dict[str, Callable[[BinaryIO], Image.Image]] = {
-    "AVIF": AvifImagePlugin.AvifImageFile,  # Reports the container's rotation as the EXIF orientation.
-    "BMP": BmpImagePlugin.BmpImageFile,
-    "DIB": BmpImagePlugin.DibImageFile,
-    "GIF": GifImagePlugin.GifImageFile,
-    "JPEG": JpegImagePlugin.JpegImageFile,  # Reads an MPO's first picture.
-    "WEBP": WebPImagePlugin.WebPImageFile,
+# With each, the bytes that its decoder holds for a pixel.
+PLUGINS = {
+    "BMP": ("Bmp", "Bmp", 5),
+    "DDS": ("Dds", "Dds", 12),
+    "DIB": ("Bmp", "Dib", 5),
+    "GIF": ("Gif", "Gif", 3),
+    "ICO": ("Ico", "Ico", 12),
+    "PCX": ("Pcx", "Pcx", 4),
+    "PNM": ("Ppm", "Ppm", 16),
+    "PSD": ("Psd", "Psd", 4),
+    "SGI": ("Sgi", "Sgi", 12),
+    "SUN": ("Sun", "Sun", 4),
+    "TGA": ("Tga", "Tga", 4),
+    "XBM": ("Xbm", "Xbm", 2),
+    "XPM": ("Xpm", "Xpm", 12),
 }
-_MAX_MENDED_BYTES = 100 << 20  # Mending holds the file in memory.
-_START_OF_SCAN = 0xDA
-_FRAGILE_SEGMENTS = (0xE0, 0xE2, 0xED)  # JFIF, ICC and Photoshop.
 
 
-def read_plain(file: BinaryIO, kind: str, max_side: int) -> Frame:
-    try:
-        return _read(file, kind, max_side)
-    except (OSError, SyntaxError, ValueError) as error:
-        mend = {"AVIF": _mend_avif, "JPEG": _mend_jpeg}.get(kind)
-        if mend is None or getattr(error, "errno", None) or file.seek(0, io.SEEK_END) > _MAX_MENDED_BYTES:
-            raise
+def open_plain(file: BinaryIO, kind: str) -> Image.Image:
+    """Reads the header only."""
     file.seek(0)
-    return _read(io.BytesIO(mend(file.read())), kind, max_side)
+    if kind == "ICO":  # Its own opener decodes at once. The largest icon comes first.
+        return IcoImagePlugin.IcoFile(file).frame(0)
+    module, name, _ = PLUGINS[kind]
+    return getattr(importlib.import_module(f"PIL.{module}ImagePlugin"), f"{name}ImageFile")(file)
 
 
-def _mend_avif(data: bytes) -> bytes:
-    """Hide the EXIF item, over which libavif refuses a whole file. Rotation is stored apart from it."""
-    return data.replace(b"Exif", b"skip", 1)
+def read_plain(file: BinaryIO, allowance: Allowance, kind: str) -> Frame:
+    image = open_plain(file, kind)
+    target = allowance.target(image.size, image.width * image.height * PLUGINS[kind][2])
+    if image.mode in ("I", "F"):
+        samples = np.asarray(image, np.float32 if image.mode == "F" else np.uint16)
+        frame = Raster.of(samples).reduce(target)
+    else:
+        frame = frame_of(bands_of(image), image.size, target)
+    several = kind == "GIF" and getattr(image, "is_animated", False)
+    return replace(frame, several=several, profile=image.info.get("icc_profile"))
 
 
-def _mend_jpeg(data: bytes) -> bytes:
-    """Drop the metadata segments that Pillow trips over, and make up for a missing end marker."""
-    parts, start = [data[:2]], 2
-    while data[start : start + 1] == b"\xff" and data[start + 1] != _START_OF_SCAN:
-        end = start + 2 + int.from_bytes(data[start + 2 : start + 4])
-        sound_profile = data.startswith(b"ICC_PROFILE\0", start + 4) and end - start > 18
-        if sound_profile or data[start + 1] not in _FRAGILE_SEGMENTS:
-            parts.append(data[start:end])
-        start = end
-    # libjpeg reads a few bytes ahead. An end marker here would also pass half a picture as whole.
-    return b"".join([*parts, data[start:], bytes(16)])
+def read_pnm(file: BinaryIO, allowance: Allowance) -> Frame:
+    """Binary files are read a band at a time. Pillow would rescale deep ones itself, and slowly."""
+    image = open_plain(file, "PNM")
+    codec, _, start, arguments = image.tile[0]  # type: ignore[attr-defined]
+    if codec == "ppm_plain" or image.mode not in ("L", "I", "RGB"):
+        return read_plain(file, allowance, "PNM")
+    white = arguments[-1] if codec == "ppm" else 65535 if image.mode == "I" else 255
+    mode, dtype = image.mode.replace("I", "L"), np.dtype(">u2" if white > 255 else "u1")
+    shape = (image.width, len(mode))
 
+    def bands() -> Iterator[NDArray]:
+        file.seek(start)
+        for top, bottom in band_rows(image.size):
+            data = file.read((bottom - top) * shape[0] * shape[1] * dtype.itemsize)
+            yield np.frombuffer(data, dtype).reshape(bottom - top, *shape)
 
-def _read(file: BinaryIO, kind: str, max_side: int) -> Frame:
-    image = _OPENERS[kind](file)
-    size = image.size
-    check_size(size)
-    target = fit(size, max_side)
-    # A JPEG decodes several times faster, and smaller, at 1/2, 1/4 or 1/8 scale.
-    draft = image.draft(None, target)
-    small = shrink_image(image, target, draft[1][2:] if draft else None)
-    # Not `getexif`: it falls back on XMP, which browsers ignore and editors leave stale.
-    return Frame(small, size, exif_orientation(image.info.get("exif")), image.info.get("icc_profile"))
-
-
-def read_heic(file: BinaryIO, max_side: int) -> Frame:
-    try:
-        import pillow_heif
-    except ImportError as error:
-        reason = "HEIC needs the `heic` extra: install cbir[heic], or the pillow-heif package"
-        raise UnreadableImage(reason, passing=True) from error
-    heif = pillow_heif.open_heif(file, convert_hdr_to_8bit=True)
-    check_size(heif.size)
-    data = heif.data  # Decoding can correct the size, so it comes first.
-    image = Image.frombytes(heif.mode, heif.size, data, "raw", heif.mode, heif.stride)
-    # libheif has applied the container's rotation; the EXIF orientation only repeats it.
-    return Frame(shrink_image(image, fit(image.size, max_side)), image.size, 1, heif.info.get("icc_profile"))
+    raster = Raster(bands, image.size, mode, dtype, white if white < 65535 else None)
+    return raster.reduce(allowance.target(image.size, 0))

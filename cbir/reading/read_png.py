@@ -9,31 +9,56 @@ import io
 import struct
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, PngImagePlugin
 
-from cbir.reading.frame import Frame, band_rows, check_size, exif_orientation, fit, shrink_image
+from cbir.reading.frame import Frame, band_rows, bands_of, frame_of
+from cbir.reading.light import from_code_points
+from cbir.reading.orientation import stated_orientation
 from cbir.reading.raster import Raster, cut
+from cbir.reading.sizes import Allowance, check_size
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _MODES = {0: "L", 2: "RGB", 3: "P", 4: "LA", 6: "RGBA"}
 _STREAM_PIXELS = 30_000_000  # Below this, Pillow's single pass is worth its memory.
 _MAX_METADATA = 16 << 20
 _READ_BYTES = 1 << 20
+_KEPT = (b"IHDR", b"PLTE", b"tRNS", b"iCCP", b"cICP", b"eXIf", b"acTL")
+_XMP, _EXIF = b"XML:com.adobe.xmp", b"Raw profile type exif"  # The second is ImageMagick's, in hexadecimal.
 
 
-def read_png(file: BinaryIO, max_side: int) -> Frame:
+def read_png(file: BinaryIO, allowance: Allowance) -> Frame:
     png = _Png(file)
-    large = png.size[0] * png.size[1] > _STREAM_PIXELS
-    if png.depth == 16 or (large and png.depth == 8 and png.mode != "P" and not png.interlaced):
-        mode = png.mode + "A" if png.key else png.mode
-        small = Raster(png.bands, png.size, mode, deep=png.depth == 16).reduce(max_side)
+    pixels, profile = (
+        png.size[0] * png.size[1],
+        _unpacked(png.chunks.get(b"iCCP", b"").partition(b"\0")[2][1:]),
+    )
+    code = png.chunks.get(b"cICP", b"")
+    convert = from_code_points(code[0], code[1]) if len(code) == 4 else None
+    plain = png.depth >= 8 and png.mode != "P"
+    as_array = png.depth == 16 or (plain and (convert or (pixels > _STREAM_PIXELS and not png.interlaced)))
+    held = 0
+    if png.interlaced or not as_array:
+        allowance.hold_file(sum(length for _, length in png.spans))
+        held = pixels * (len(png.mode) * png.depth // 8 if as_array else 1 if len(png.mode) == 1 else 4)
+    target = allowance.target(png.size, held)
+    if as_array:
+        mode, dtype = png.mode + "A" if png.key else png.mode, np.dtype(f"u{png.depth // 8}")
+        white = 2**png.depth - 1 if convert or profile else None  # Either describes the full range.
+        frame = Raster(png.bands, png.size, mode, dtype, white, convert).reduce(target)
     else:
-        small = shrink_image(png.whole_image(), fit(png.size, max_side))
-    return Frame(small, png.size, exif_orientation(png.chunks.get(b"eXIf")), png.profile())
+        frame = frame_of(bands_of(png.whole_image()), png.size, target)
+    return replace(
+        frame,
+        several=b"acTL" in png.chunks,
+        orientation=png.orientation(),
+        profile=None if convert else profile,
+    )
 
 
 class _Png:
@@ -44,10 +69,14 @@ class _Png:
         self.chunks: dict[bytes, bytes] = {}
         self.spans: list[tuple[int, int]] = []
         for kind, start, length in _walk(file):
-            if kind == b"IDAT":
+            if kind == b"IDAT" and length:
                 self.spans.append((start, length))
-            elif kind in (b"IHDR", b"PLTE", b"tRNS", b"iCCP", b"eXIf") and length <= _MAX_METADATA:
+            elif kind in _KEPT and length <= _MAX_METADATA:
                 self.chunks.setdefault(kind, file.read(length))
+            elif kind in (b"tEXt", b"zTXt", b"iTXt") and length <= _MAX_METADATA:
+                keyword, _, rest = file.read(length).partition(b"\0")
+                if keyword in (_XMP, _EXIF) and keyword not in self.chunks:
+                    self.chunks[keyword] = _text(kind, rest)
         header = struct.unpack(">IIBBxxB", self.chunks[b"IHDR"])
         width, height, self.depth, colour_type, self.interlaced = header
         self.size = (width, height)
@@ -57,12 +86,11 @@ class _Png:
         keyed = self.mode in ("L", "RGB") and len(key) == 2 * len(self.mode)
         self.key = struct.unpack(f">{len(self.mode)}H", key) if keyed else None  # The transparent colour.
 
-    def profile(self) -> bytes | None:
-        packed = self.chunks.get(b"iCCP", b"").partition(b"\0")[2][1:]
-        try:
-            return zlib.decompressobj().decompress(packed, _MAX_METADATA)
-        except zlib.error:
-            return None
+    def orientation(self) -> int:
+        exif = self.chunks.get(b"eXIf")
+        with suppress(ValueError):  # A name and a length come before the digits.
+            exif = exif or bytes.fromhex(b"".join(self.chunks.get(_EXIF, b"").split(maxsplit=2)[2:]).decode())
+        return stated_orientation(exif, self.chunks.get(_XMP))
 
     def whole_image(self) -> Image.Image:
         palette = (b"PLTE", b"tRNS") if self.mode == "P" else ()
@@ -106,6 +134,21 @@ class _Png:
         for kind, data in [(b"IHDR", header), *kept, (b"IDAT", pixels), (b"IEND", b"")]:
             parts += [len(data).to_bytes(4), kind, data, zlib.crc32(data, zlib.crc32(kind)).to_bytes(4)]
         return b"".join(parts)
+
+
+def _text(kind: bytes, content: bytes) -> bytes:
+    """What follows a text chunk's keyword, unpacked."""
+    if kind == b"iTXt":
+        text = content[2:].split(b"\0", 2)[-1]
+        return _unpacked(text) if content[:1] == b"\1" else text
+    return _unpacked(content[1:]) if kind == b"zTXt" else content
+
+
+def _unpacked(packed: bytes) -> bytes:
+    try:
+        return zlib.decompressobj().decompress(packed, _MAX_METADATA)
+    except zlib.error:
+        return b""
 
 
 def _walk(file: BinaryIO) -> Iterator[tuple[bytes, int, int]]:

@@ -5,17 +5,26 @@ import io
 from typing import BinaryIO
 
 import rawpy
-from PIL import Image
 
-from cbir.reading.frame import Frame, Size, check_size, fit, shrink_image
-from cbir.reading.read_plain import read_plain
+from cbir.errors import UnreadableImage
+from cbir.reading.frame import Frame
+from cbir.reading.raster import Raster
+from cbir.reading.read_jpeg import read_jpeg
+from cbir.reading.sizes import Allowance, Size, check_size
 
 _ORIENTATION_OF_FLIP = {0: 1, 1: 2, 2: 4, 3: 3, 4: 5, 5: 8, 6: 6, 7: 7}  # LibRaw's numbers to EXIF's.
 _MIN_PREVIEW = 256  # A 160-pixel thumbnail is too coarse to search by.
 
 
-def read_raw(file: BinaryIO, max_side: int) -> Frame | None:
+def read_raw(file: BinaryIO, allowance: Allowance) -> Frame:
+    if frame := read_if_raw(file, allowance):
+        return frame
+    raise UnreadableImage("damaged RAW file, or a camera that LibRaw does not know: export it as JPEG")
+
+
+def read_if_raw(file: BinaryIO, allowance: Allowance) -> Frame | None:
     """The picture, or None if LibRaw does not take the file for a RAW it knows."""
+    allowance.hold_file(file.seek(0, io.SEEK_END) // 2)  # LibRaw makes no copy.
     file.seek(0)
     with rawpy.RawPy() as raw:
         try:
@@ -25,30 +34,38 @@ def read_raw(file: BinaryIO, max_side: int) -> Frame | None:
         sensor = (raw.sizes.width, raw.sizes.height)
         check_size(sensor)
         orientation = _ORIENTATION_OF_FLIP.get(raw.sizes.flip, 1)
-        frame = _preview(raw, max_side)
+        frame = _preview(raw, allowance)
         if frame is None or max(frame.size) < min(_MIN_PREVIEW, max(sensor) / 4):
-            frame = _develop(raw, sensor, max_side)
+            frame = _develop(raw, sensor, allowance)
     return dataclasses.replace(
         frame, size=_full_size(frame.size, sensor), orientation=_orientation(frame, sensor, orientation)
     )
 
 
-def _preview(raw: rawpy.RawPy, max_side: int) -> Frame | None:
+def _preview(raw: rawpy.RawPy, allowance: Allowance) -> Frame | None:
     try:
         thumb = raw.extract_thumb()
         if isinstance(thumb.data, bytes):
-            return read_plain(io.BytesIO(thumb.data), "JPEG", max_side)
-    except (rawpy.LibRawError, OSError, SyntaxError):  # The sensor data may still be sound.
+            return read_jpeg(io.BytesIO(thumb.data), allowance)
+    except (
+        rawpy.LibRawError,
+        EOFError,
+        OSError,
+        SyntaxError,
+        ValueError,
+    ):  # The sensor data may still be sound.
         return None
-    image = Image.fromarray(thumb.data[..., 0] if thumb.data.shape[2] == 1 else thumb.data)
-    return Frame(shrink_image(image, fit(image.size, max_side)), image.size)
+    raster = Raster.of(thumb.data)
+    return raster.reduce(allowance.target(raster.size, thumb.data.nbytes))
 
 
-def _develop(raw: rawpy.RawPy, sensor: Size, max_side: int) -> Frame:
+def _develop(raw: rawpy.RawPy, sensor: Size, allowance: Allowance) -> Frame:
+    # At most: the sensor's samples and the working copy at 8 bytes a pixel, and two of the result at 3.
+    allowance.target(sensor, raw.sizes.raw_width * raw.sizes.raw_height * 22)
     # Half size skips demosaicing, which is most of the time.
-    pixels = raw.postprocess(half_size=max(sensor) >= 2 * max_side, use_camera_wb=True, user_flip=0)
-    image = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
-    return Frame(shrink_image(image, fit(image.size, max_side)), image.size)
+    pixels = raw.postprocess(half_size=max(sensor) >= 2 * allowance.max_side, use_camera_wb=True, user_flip=0)
+    raster = Raster.of(pixels)
+    return raster.reduce(allowance.target(raster.size, 7 * pixels.nbytes))
 
 
 def _orientation(preview: Frame, sensor: Size, of_sensor: int) -> int:

@@ -6,9 +6,12 @@ EXTENSIONS = frozenset(
     "." + suffix
     for suffixes in (
         "jpg jpeg jpe jfif jif jfi pjpeg pjp mpo png apng webp gif bmp dib tif tiff btf tf8",
-        "heic heics heif heifs hif avif avifs",
+        "heic heics heif heifs hif avif avifs jxl jp2 j2k j2c jpc jpf jpx psd psb",
+        "pbm pgm ppm pnm pfm tga qoi pcx dds ico sgi ras xbm xpm",
         "3fr arw cr2 cr3 crw dcr dng erf fff iiq k25 kdc mef mos mrw nef nrw orf ori pef",
         "raf raw rw2 rwl sr2 srf srw",
+        # These are not read. They are listed so that each is named as skipped.
+        "bpg dcm emf eps exr fits fts hdp hdr icns jxr kra ora pct pict svg svgz wdp wmf x3f xcf",
     )
     for suffix in suffixes.split()
 )
@@ -32,12 +35,35 @@ _SIGNATURES = [
         # Either may give only the generic brand first, and its codec among the compatible brands.
         ("AVIF", rb"....ftyp(?:....){0,10}?avi[fs]"),
         ("HEIC", rb"....ftyp(?:hei[cxms]|hev[cxms]|m[is]f1)"),
+        ("JPEG XL", rb"\xff\x0a|\0\0\0\x0cJXL \r\n\x87\n"),
+        ("JPEG 2000", rb"\xff\x4f\xff\x51|\0\0\0\x0cjP  \r\n\x87\n"),
+        ("PSD", rb"8BPS\0[\x01\x02]"),
+        ("PNM", rb"P[1-6f]\s+(?:#|\d+\s+(?:#|\d+\s))"),
+        ("QOI", rb"qoif.{8}[\x03\x04][\0\x01]"),
+        ("DDS", rb"DDS \x7c\0\0\0"),
+        ("SGI", rb"\x01\xda[\0\x01][\x01\x02]\0[\x01-\x03]"),
+        ("SUN", rb"\x59\xa6\x6a\x95"),
+        ("XBM", rb"#define \S*_width \d+\s+#define "),
+        ("XPM", rb"/\* XPM \*/"),
+        ("OpenEXR", rb"\x76\x2f\x31\x01"),
+        ("Radiance HDR", rb"#\?(?:RADIANCE|RGBE)"),
+        ("JPEG XR", rb"II\xbc"),
+        ("FITS", rb"SIMPLE  = "),
+        ("GIMP's XCF", rb"gimp xcf "),
+        # These have little or no signature, so every field of the header must make sense.
+        ("ICO", rb"\0\0\x01\0[\x01-\x40]\0...[\0\xff][\0\x01]\0[\0-\x20]\0(?!\0{4})...\0..\0\0"),
+        ("PCX", rb"\x0a[\0\x02-\x05]\x01[\x01\x02\x04\x08]"),
+        (
+            "TGA",
+            rb".(?:\0[\x02\x03\x0a\x0b].{4}[\0\x10\x18\x20]|\x01[\x01\x09].{4}[\x0f\x10\x18\x20])"
+            rb".{4}(?!\0\0)..(?!\0\0)..[\x01\x08\x0f\x10\x18\x20][\0-\x3f]",
+        ),
     )
 ]
 
 
 def sniff(head: bytes) -> str | None:
-    """Name the format that a file's first bytes announce, if it is one that cbir reads."""
+    """Name the format that a file's first bytes announce. cbir reads most of them."""
     return next((name for name, signature in _SIGNATURES if signature.match(head)), None)
 
 

@@ -17,7 +17,7 @@ def to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
     if image.mode.endswith("A"):
         return _flatten(to_srgb(image.convert(image.mode[:-1]), profile), image.getchannel("A"))
     transform = _transform(profile, image.mode) if isinstance(profile, bytes) and profile else None
-    return transform.apply(image) if transform else image.convert("RGB")
+    return transform.apply(image) if transform else image if image.mode == "RGB" else image.convert("RGB")
 
 
 @functools.lru_cache(maxsize=16)

@@ -11,82 +11,26 @@ from concurrent.futures import ThreadPoolExecutor
 
 import imagecodecs
 import numpy as np
-import pillow_heif
 import pytest
 import tifffile
 from PIL import Image, ImageCms, PngImagePlugin
 
-from cbir.errors import UnreadableImage
 from cbir.reading import frame, raster, read_png
 from cbir.reading.decode import EXTENSIONS, MAX_PIXELS, PREVIEW_TYPE, decode, encode_preview, looks_like_image
-
-ROWS, COLUMNS = np.mgrid[:64, :96]
-# Smooth enough for lossy formats, and unlike each of its turns and mirror images.
-CLEAN = np.dstack([COLUMNS * 255 // 95, ROWS * 255 // 63, 220 - ROWS - COLUMNS]).astype(np.uint8)
-GREY = CLEAN[..., 0]
-# The mean error that each format's loss explains.
-LOSS = {"JPEG": 2, "PNG": 0, "WEBP": 3, "GIF": 6, "BMP": 0, "DIB": 0, "TIFF": 0, "AVIF": 3, "HEIC": 3}
-# How a camera stores an upright picture under each EXIF orientation.
-STORED = {
-    1: CLEAN,
-    2: CLEAN[:, ::-1],
-    3: CLEAN[::-1, ::-1],
-    4: CLEAN[::-1],
-    5: CLEAN.swapaxes(0, 1),
-    6: np.rot90(CLEAN),
-    7: CLEAN[::-1, ::-1].swapaxes(0, 1),
-    8: np.rot90(CLEAN, -1),
-}
-
-
-def save(pixels, kind, **options):
-    image = pixels if isinstance(pixels, Image.Image) else Image.fromarray(pixels)
-    out = io.BytesIO()
-    if kind == "HEIC":
-        pillow_heif.from_pillow(image).save(out, quality=90, **options)
-    else:
-        image.save(out, kind, **options)
-    return out.getvalue()
-
-
-def tiff(samples, **options):
-    out = io.BytesIO()
-    tifffile.imwrite(out, samples, **{"photometric": "rgb" if samples.ndim == 3 else "minisblack", **options})
-    return out.getvalue()
-
-
-def png(samples):
-    return bytes(imagecodecs.png_encode(np.ascontiguousarray(samples)))
-
-
-def chunk(kind, data):
-    return struct.pack(">I4s", len(data), kind) + data + struct.pack(">I", zlib.crc32(kind + data))
-
-
-def png_of(width, height, depth, colour_type, rows, extra=b"", interlaced=0):
-    header = chunk(b"IHDR", struct.pack(">IIBBxxB", width, height, depth, colour_type, interlaced))
-    return b"\x89PNG\r\n\x1a\n" + header + extra + chunk(b"IDAT", zlib.compress(rows)) + chunk(b"IEND", b"")
-
-
-def exif(orientation=1, artist=""):
-    tags = Image.Exif()
-    tags.update({0x0112: orientation, 0x013B: artist})
-    return tags.tobytes()
-
-
-def error(data, expected=CLEAN):
-    pixels = decode(data).pixels
-    assert pixels.dtype == np.uint8
-    assert pixels.shape == (*expected.shape[:2], 3)
-    return np.abs(pixels.astype(int) - np.atleast_3d(expected)).mean()
-
-
-def refusal(source):
-    with pytest.raises(UnreadableImage) as caught:
-        decode(source)
-    assert "\n" not in str(caught.value)
-    return caught.value
-
+from tests.reading.making import (
+    CLEAN,
+    GREY,
+    LOSS,
+    STORED,
+    chunk,
+    error,
+    exif,
+    png,
+    png_of,
+    refusal,
+    save,
+    tiff,
+)
 
 # Formats
 
@@ -164,7 +108,13 @@ def test_tiffs_of_other_colour_models():
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF"])
 @pytest.mark.parametrize(
     ("size", "shape"),
-    [((1, 1), (1, 1)), ((9000, 2), (1, 100)), ((1, 9000), (100, 1)), ((1003, 601), (60, 100))],
+    [
+        ((1, 1), (1, 1)),
+        ((9000, 2), (1, 800)),
+        ((1, 9000), (800, 1)),
+        ((300, 3000), (250, 25)),
+        ((1003, 601), (60, 100)),
+    ],
 )
 def test_pictures_are_reduced_but_never_enlarged(kind, size, shape):
     picture = decode(save(Image.new("RGB", size, (200, 40, 90)), kind), max_side=100)
@@ -181,7 +131,7 @@ def test_reading_in_bands_changes_no_pixel(write, scale, monkeypatch):
     noisy = CLEAN // 2 + np.random.default_rng(0).integers(0, 9, CLEAN.shape, np.uint8)
     expected = decode(save(noisy, "BMP"), max_side=20).pixels
     monkeypatch.setattr(frame, "BAND_PIXELS", 500)
-    monkeypatch.setattr(raster, "_KEEP_SAMPLES", 0)
+    monkeypatch.setattr(raster, "_KEEP_BYTES", 0)
     monkeypatch.setattr(read_png, "_STREAM_PIXELS", 0)
     monkeypatch.setattr(read_png, "_READ_BYTES", 100)
     assert np.array_equal(decode(write(noisy * scale), max_side=20).pixels, expected)
