@@ -1,8 +1,12 @@
 """How the caller steers a run: where its work is done, who hears of it, and when it stops."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 
+from cbir.models import download
 from cbir.storage.files import PathLike
 from indexer.progress import Meter, OnProgress
 
@@ -26,3 +30,15 @@ class Control:
     def meter(self, stage: str, total: int = 0) -> Meter:
         """Begin a stage."""
         return Meter(self.on_progress, stage, total)
+
+    @contextmanager
+    def downloading(self) -> Iterator[None]:
+        """Make a stage of any model download inside, which `stop` can end."""
+        meter = cache(lambda name: Meter(self.on_progress, f"Downloading {name}", unit="MB"))
+
+        def report(name: str, done: int, total: int) -> None:
+            self.check()
+            meter(name).reach(done // 10**6, -(-total // 10**6))
+
+        with download.reporting(report):
+            yield

@@ -17,14 +17,14 @@ _LOG_SECONDS = 10
 
 def figures(progress: Progress) -> str:
     if not progress.total:
-        return f"{progress.done:,} files" if progress.done else ""
-    text = f"{progress.done:,} of {progress.total:,}"
+        return f"{progress.done:,} {progress.unit or 'files'}" if progress.done else ""
+    text = f"{progress.done:,} of {progress.total:,} {progress.unit}".rstrip()
     if progress.seconds_left is None:
         return text
     return f"{text}, {progress.rate:,.1f} a second, {timedelta(seconds=round(progress.seconds_left))} left"
 
 
-class _Log:
+class Log:
     """A line for each stage, and then one now and then: fit for a file or a container's log."""
 
     def __init__(self) -> None:
@@ -57,7 +57,6 @@ def _bar(console: Console) -> Iterator[OnProgress]:
             bar.update(bar.task_ids[0], completed=progress.done, figures=text)
             bar.start()
         elif progress.stage != stage:
-            # With nothing to count, the terminal is left free for a download's own bar.
             bar.live.stop()
             click.echo(progress.stage, err=True)
         stage = progress.stage
@@ -75,7 +74,7 @@ def showing_progress() -> Iterator[OnProgress]:
         with _bar(console) as show:
             yield show
     else:
-        yield _Log()
+        yield Log()
 
 
 def report(summary: Summary) -> None:

@@ -22,7 +22,8 @@ def prepare_model(preset: Preset, control: Control) -> None:
         control.meter(f"Preparing {preset.model}")
         from cbir.vision import describe
 
-        describe.prepare_model(preset, control.model_dir)
+        with control.downloading():
+            describe.prepare_model(preset, control.model_dir)
 
 
 def open_executor(preset: Preset, control: Control) -> AbstractContextManager[Executor]:

@@ -1,6 +1,8 @@
 """Opens or creates the collection for a run, once everything that could refuse it has been checked."""
 
+from collections.abc import Callable
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 
 from cbir.errors import InvalidInput, NotFound
@@ -16,8 +18,14 @@ from indexer.lock import sole_writer
 
 
 def open_collection(
-    roots: list[bytes], collection: PathLike | None, preset: str | None, control: Control
+    roots: list[bytes],
+    collection: PathLike | None,
+    preset: str | None,
+    control: Control,
+    with_model: bool = True,
 ) -> Database:
+    """A preset is taken up only once its model is ready; without `with_model`, at once."""
+    prepare = partial(prepare_model, control=control) if with_model else lambda preset: None
     directory, wanted = collection_directory(collection), preset_named(preset) if preset else None
     if folder_key(directory) in roots:
         raise InvalidInput(f"The collection needs a directory of its own, not the pictures' {directory}.")
@@ -26,28 +34,30 @@ def open_collection(
     except NotFound:
         if not roots:
             raise
-        db = _create(roots, directory, wanted or preset_named(DEFAULT_PRESET), control)
+        db = _create(roots, directory, wanted or preset_named(DEFAULT_PRESET), prepare)
     with ExitStack() as on_error:
         on_error.enter_context(closing(db))
         for root in set(roots) - set(known(db)):
             folders.check_new(root)
         if wanted and wanted != db.preset:
-            _adopt(db, wanted, control)
+            _adopt(db, wanted, control, prepare)
         on_error.pop_all()
     return db
 
 
-def _create(roots: list[bytes], directory: Path, preset: Preset, control: Control) -> Database:
+def _create(
+    roots: list[bytes], directory: Path, preset: Preset, prepare: Callable[[Preset], None]
+) -> Database:
     for root in roots:
         folders.check_new(root)
-    prepare_model(preset, control)
+    prepare(preset)
     return Database(directory, create_as=preset)
 
 
-def _adopt(db: Database, preset: Preset, control: Control) -> None:
+def _adopt(db: Database, preset: Preset, control: Control, prepare: Callable[[Preset], None]) -> None:
     """A collection with no picture yet, as a failed first run may leave, takes any preset."""
     _refuse_if_filled(db, preset)
-    prepare_model(preset, control)
+    prepare(preset)
     with sole_writer(db, control), db.transaction():
         _refuse_if_filled(db, preset)
         db.set_preset(preset)

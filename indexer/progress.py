@@ -11,13 +11,14 @@ _REPORT_SECONDS = 0.1
 
 @dataclass(frozen=True)
 class Progress:
-    """`stage` is fit to show. `total` is 0 while it is unknown; `rate` is in files a second."""
+    """`stage` is fit to show. `total` is 0 while it is unknown; `rate` is in files, or `unit`s, a second."""
 
     stage: str
     done: int = 0
     total: int = 0
     rate: float = 0.0
     seconds_left: float | None = None
+    unit: str = ""
 
 
 OnProgress = Callable[[Progress], object]
@@ -26,12 +27,16 @@ OnProgress = Callable[[Progress], object]
 class Meter:
     """Counts one stage's work, and reports it a few times a second."""
 
-    def __init__(self, on_progress: OnProgress | None, stage: str, total: int = 0) -> None:
-        self._on_progress, self._stage, self._total = on_progress, stage, total
+    def __init__(self, on_progress: OnProgress | None, stage: str, total: int = 0, unit: str = "") -> None:
+        self._on_progress, self._stage, self._total, self._unit = on_progress, stage, total, unit
         self._done = 0
         self._reported = 0.0
         self._history: deque[tuple[float, int]] = deque()
         self.advance(0)
+
+    def reach(self, done: int, total: int) -> None:
+        self._total = total
+        self.advance(done - self._done)
 
     def advance(self, count: int) -> None:
         self._done += count
@@ -40,7 +45,7 @@ class Meter:
             self._reported = now
             rate = self._rate(now)
             left = max(0, self._total - self._done) / rate if self._total and rate else None
-            self._on_progress(Progress(self._stage, self._done, self._total, rate, left))
+            self._on_progress(Progress(self._stage, self._done, self._total, rate, left, self._unit))
 
     def _rate(self, now: float) -> float:
         """The recent rate, from the first result on: start-up says nothing of the time left."""

@@ -26,13 +26,13 @@ def open_for_indexing(
     preset: str | None = None,
     model_dir: PathLike | None = None,
 ) -> Database:
-    """Check the folders, fetch the model, and create or open the collection. Nothing is indexed."""
+    """Check the folders and any `model_dir`, and create or open the collection. Nothing is downloaded."""
     control = Control(model_dir)
     with ExitStack() as on_error:
-        db = on_error.enter_context(
-            closing(open_collection(followed.keys(folders), collection, preset, control))
-        )
-        prepare_model(db.preset, control)
+        db = open_collection(followed.keys(folders), collection, preset, control, with_model=bool(model_dir))
+        on_error.enter_context(closing(db))
+        if model_dir:
+            prepare_model(db.preset, control)
         on_error.pop_all()
     return db
 
@@ -57,7 +57,11 @@ def index_folders(
     """
     control, summary = Control(model_dir, cluster, workers, on_progress, stop), Summary()
     named = followed.keys(folders)
-    with closing(open_collection(named, collection, preset, control)) as db:
+    try:
+        db = open_collection(named, collection, preset, control)
+    except Stopped:  # While the model downloaded.
+        return Summary(stopped=True)
+    with closing(db):
         try:
             with sole_writer(db, control):
                 patterns = [excludes] if isinstance(excludes, str) else excludes

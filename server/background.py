@@ -1,6 +1,7 @@
 """Indexing, beside the requests."""
 
 import logging
+import signal
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,13 +10,17 @@ from typing import Any, Self
 import click
 
 from cbir.collection import Collection
-from cbir.errors import CbirError
+from cbir.errors import CbirError, ModelUnavailable
 from indexer import display
+from indexer.control import Control, Stopped
+from indexer.executors import prepare_model
 from indexer.progress import Progress
 from indexer.run import Summary, index_folders, open_for_indexing
 from indexer.watch import WATCHING, watch_folders
 
 _STOP_SECONDS = 10
+_NOTICE_SECONDS = 2
+_RETRY_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -29,10 +34,14 @@ class Job:
     model_dir: str | None = None
     watch: bool = False
 
+    @property
+    def needs_model(self) -> bool:
+        """Searching by indexed pictures needs none, so only to serve does not insist on one."""
+        return bool(self.folders or self.watch or self.preset or self.model_dir)
+
     def open(self) -> Collection:
-        """Fails now, with one line, on a missing folder, collection or model."""
-        if not (self.folders or self.watch or self.preset or self.model_dir):
-            # Searching by indexed pictures needs no model, so do not insist on one.
+        """Fails now, with one line, on a missing folder or collection, or a wrong `model_dir`."""
+        if not self.needs_model:
             return Collection.open(self.collection)
         return Collection(open_for_indexing(self.folders, self.collection, self.preset, self.model_dir))
 
@@ -40,15 +49,17 @@ class Job:
 class Indexing:
     """Indexes in a thread while it is entered. `progress` is None when there is nothing to do."""
 
-    def __init__(self, job: Job, after_run: Callable[[], None]) -> None:
-        self._job, self._after_run = job, after_run
+    def __init__(self, job: Job, collection: Collection, after_run: Callable[[], None]) -> None:
+        self._job, self._collection, self._after_run = job, collection, after_run
+        self._log = display.Log()
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._run, name="indexing", daemon=True)
         self.progress: Progress | None = None
         self.error: str | None = None
+        self.fatal: CbirError | None = None
 
     def __enter__(self) -> Self:
-        if self._job.folders or self._job.watch:
+        if self._job.needs_model:
             self.progress = Progress("Looking for pictures")
             self._thread.start()
         return self
@@ -59,28 +70,47 @@ class Indexing:
             self._thread.join(_STOP_SECONDS)
 
     def _run(self) -> None:
-        job = self._job
-        options: dict[str, Any] = {"excludes": job.excludes, "model_dir": job.model_dir, "stop": self._stop}
+        self._attempt()
+        # What stopped a watcher, such as a full disk, may pass.
+        while self._job.watch and not self._stop.wait(_RETRY_SECONDS):
+            self._attempt()
+
+    def _attempt(self) -> None:
         try:
-            if job.watch:
-                watch_folders(
-                    job.folders, job.collection, on_progress=self._note, on_summary=self._ran, **options
-                )
-            else:
-                self._ran(index_folders(job.folders, job.collection, on_progress=self._note, **options))
+            self._index()
+        except Stopped:
+            pass
         except CbirError as error:
-            self.error = str(error)
-            click.echo(f"Indexing stopped. {error}", err=True)
+            self.error, self.progress = str(error), None
+            if isinstance(error, ModelUnavailable) and not len(self._collection):
+                self._stop.wait(_NOTICE_SECONDS)  # So that an open page can show why.
+                self.fatal = error
+                if not self._stop.is_set():
+                    signal.raise_signal(signal.SIGTERM)
+            else:
+                click.echo(f"Indexing stopped. {error}", err=True)
         except Exception:  # The pictures indexed so far can still be searched.
             self.error = "The server's log has the cause."
             logging.getLogger(__name__).exception("Indexing stopped")
         finally:
             self.progress = None
 
+    def _index(self) -> None:
+        job = self._job
+        options: dict[str, Any] = {"model_dir": job.model_dir, "on_progress": self._note, "stop": self._stop}
+        prepare_model(self._collection.preset, Control(**options))
+        if job.watch:
+            watch_folders(job.folders, job.collection, excludes=job.excludes, on_summary=self._ran, **options)
+        elif job.folders:
+            self._ran(index_folders(job.folders, job.collection, excludes=job.excludes, **options))
+
     def _note(self, progress: Progress) -> None:
         self.progress = None if progress.stage == WATCHING else progress
+        if progress.unit:  # A download.
+            self._log(progress)
 
     def _ran(self, summary: Summary) -> None:
         if not summary.stopped:
+            self.error = None
             display.report(summary)
             self._after_run()

@@ -2,28 +2,25 @@
 
 import errno
 import ipaddress
-import json
 import logging
 import secrets
 import signal
 import socket
 from collections.abc import Iterable
-from typing import Any
 from urllib.parse import urlencode
 
 import click
 import waitress
-from waitress.channel import HTTPChannel
-from waitress.task import ErrorTask
 
 from cbir.errors import CbirError, InvalidInput
 from server import limits
 from server.app import create_app
 from server.background import Job
+from server.connections import MAX_CONNECTIONS, THREADS, Channel, LendingThreads
 from server.guards import Access
 from server.site import Site
 
-_THREADS = 8
+_UNSENT_BYTES = 4 << 20
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -47,24 +44,30 @@ def access_for(listener: socket.socket, host: str, token: str | None, names: Ite
 
 
 def run(listener: socket.socket, access: Access, url_prefix: str, job: Job) -> None:
-    """Returns after Ctrl-C or SIGTERM."""
+    """Returns after Ctrl-C or SIGTERM. Raises if there is no model and nothing to search without one."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # A page of thumbnails always queues for a moment.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     site = Site(job.open(), job)
+    app = LendingThreads(create_app(site, access))
+    server = waitress.create_server(
+        app,
+        sockets=[listener],
+        threads=THREADS,
+        connection_limit=2 * MAX_CONNECTIONS,
+        asyncore_use_poll=True,
+        outbuf_high_watermark=_UNSENT_BYTES,
+        url_prefix=url_prefix,
+        max_request_body_size=limits.MAX_BODY,
+        ident="cbir",
+    )
+    server.channel_class, app.set_thread_count = Channel, server.task_dispatcher.set_thread_count
     with site.indexing:
-        server = waitress.create_server(
-            create_app(site, access),
-            sockets=[listener],
-            threads=_THREADS,
-            url_prefix=url_prefix,
-            max_request_body_size=limits.MAX_BODY,
-            ident="cbir",
-        )
-        server.channel_class = _Channel
         site.warm()
         click.echo(f"Serving on {_url(listener, server.adj.url_prefix, access.token)} (Ctrl-C stops)")
         server.run()
+    if site.indexing.fatal:
+        raise site.indexing.fatal
 
 
 def _url(listener: socket.socket, prefix: str, token: str | None) -> str:
@@ -73,20 +76,3 @@ def _url(listener: socket.socket, prefix: str, token: str | None) -> str:
     if ipaddress.ip_address(address).is_unspecified:
         host = "[::1]" if ":" in address else "127.0.0.1"
     return f"http://{host}:{port}{prefix}/" + (f"?{urlencode({'token': token})}" if token else "")
-
-
-class _JsonErrorTask(ErrorTask):
-    """Waitress refuses an oversized or malformed request from its headers, before Flask sees it."""
-
-    def execute(self) -> None:
-        error = self.request.error
-        message = limits.TOO_LARGE if error.code == 413 else f"{error.reason}."
-        body = json.dumps({"message": message, "detail": {}}).encode()
-        self.status, self.content_length = f"{error.code} {error.reason}", len(body)
-        self.response_headers.append(("Content-Type", "application/json"))
-        self.set_close_on_finish()
-        self.write(body)
-
-
-class _Channel(HTTPChannel):
-    error_task_class: Any = _JsonErrorTask

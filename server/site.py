@@ -9,13 +9,14 @@ from cbir.browsing.catalogue import Catalogue
 from cbir.collection import Collection
 from cbir.errors import CbirError
 from cbir.searching.listing import Listing
+from cbir.storage import searches
 from server.background import Indexing, Job
 
 
 class Site:
     def __init__(self, collection: Collection, job: Job) -> None:
         self.collection = collection
-        self.indexing = Indexing(job, after_run=self.warm)
+        self.indexing = Indexing(job, collection, after_run=self.warm)
         self.catalogue = Catalogue(collection.db)
         self.listing = Listing(collection.db)
 
@@ -26,6 +27,8 @@ class Site:
     def _load(self) -> None:
         # An empty collection has nothing to load, and any other fault is reported to whoever searches.
         with suppress(CbirError):
+            if not self.collection.db.read_only:
+                searches.expire(self.collection.db)
             self.catalogue.count()
             self.catalogue.top_folders()
             self.collection.warm()

@@ -2,12 +2,35 @@
 
 import hashlib
 import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
+from typing import Any
 
 from cbir.errors import ModelUnavailable
 from cbir.presets import Checkpoint
 
 WEIGHTS = "model.safetensors"
+ANSWER_SECONDS = 30
+STALL_SECONDS = 300  # The hub's client counts in steps of 10 MB, which take a while on a slow line.
+
+Report = Callable[[str, int, int], object]
+"""Takes a checkpoint's name, and the bytes that are done and due; both are 0 until its host answers."""
+_report: ContextVar[Report] = ContextVar("report", default=lambda *_: None)
+
+
+@contextmanager
+def reporting(report: Report) -> Iterator[None]:
+    """Have this thread's downloads call `report` several times a second. It may raise to give up."""
+    token = _report.set(report)
+    try:
+        yield
+    finally:
+        _report.reset(token)
 
 
 def fetch(checkpoint: Checkpoint, folder: str | os.PathLike[str] | None = None) -> Path:
@@ -33,21 +56,58 @@ def _local(checkpoint: Checkpoint, folder: Path) -> Path:
 
 
 def _download(checkpoint: Checkpoint) -> Path:
-    from huggingface_hub import hf_hub_download
-
-    def get(again: bool) -> Path:
-        names = [WEIGHTS, *checkpoint.other_files]
-        paths = [
-            hf_hub_download(checkpoint.name, name, revision=checkpoint.revision, force_download=again)
-            for name in names
-        ]
-        return Path(paths[0]).parent
-
     advice = "Try again online, give a copy with --model-dir, or use --preset classic, which needs none."
-    try:
-        if _intact(checkpoint, found := get(again=False)) or _intact(checkpoint, found := get(again=True)):
+    for again in (False, True):
+        for name in [WEIGHTS, *checkpoint.other_files]:
+            fetched = _fetched(checkpoint, name, again)
+            if error := fetched.exception():  # The hub's client lets its HTTP library's own errors through.
+                cause = (
+                    error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
+                )
+                raise ModelUnavailable(f"Cannot download {checkpoint.name} ({cause}). {advice}") from error
+        if _intact(checkpoint, found := Path(fetched.result()).parent):
             return found
-    except Exception as error:  # The hub's client lets its HTTP library's own errors through.
-        cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
-        raise ModelUnavailable(f"Cannot download {checkpoint.name} ({cause}). {advice}") from error
     raise ModelUnavailable(f"The download of {checkpoint.name} arrived damaged. {advice}")
+
+
+def _fetched(checkpoint: Checkpoint, name: str, again: bool) -> Future[str]:
+    """Download one file in a thread. Left alone, the hub's client waits silently for minutes."""
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.utils import tqdm
+
+    outcome: Future[str] = Future()
+    bars: list[tqdm] = []
+
+    class Counter(tqdm):
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **{**options, "disable": True})
+            bars.append(self)
+
+        def update(self, n: float | None = 1) -> None:
+            self.n += n or 0
+
+    def work() -> None:
+        try:
+            outcome.set_result(
+                hf_hub_download(
+                    checkpoint.name,
+                    name,
+                    revision=checkpoint.revision,
+                    force_download=again,
+                    tqdm_class=Counter,
+                )
+            )
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=work, name="download", daemon=True).start()
+    done, since = 0, time.monotonic()
+    while wait([outcome], timeout=0.2).not_done:
+        if (now := max((int(bar.n) for bar in bars), default=0)) != done:
+            done, since = now, time.monotonic()
+        if time.monotonic() - since > (limit := STALL_SECONDS if bars else ANSWER_SECONDS):
+            stalled: Future[str] = Future()
+            stalled.set_exception(TimeoutError(0, f"no answer for {limit} seconds"))
+            return stalled
+        _report.get()(checkpoint.name, done, max((int(bar.total or 0) for bar in bars), default=0))
+    return outcome
