@@ -1,5 +1,6 @@
 """Image search that learns what you mean."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,9 @@ if TYPE_CHECKING:
     from cbir.ranking.scope import Scope
 
 __all__ = ["CbirError", "Collection", "Scope"]
+
+# These libraries report on their users unless this is set before they load. Workers come here too.
+os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 
 def __getattr__(name: str) -> Any:

@@ -12,10 +12,11 @@ _PARTIAL = ".cbir-{}.partial"
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def replacing(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
     """Write a file that takes the place of `path` once it is complete and on disk.
 
-    It keeps the old file's permissions, and goes where a link points. A pipe or a device is just written to.
+    It keeps the old file's permissions, or has `mode` less the umask, and goes where a link points. A pipe or
+    a device is just written to.
     """
     if path.exists() and not path.is_file():
         with path.open("wb") as file:
@@ -24,7 +25,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     path = path.resolve()
     partial = path.with_name(_PARTIAL.format(secrets.token_hex(6)))
     try:
-        with partial.open("xb") as file:
+        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             with suppress(OSError):  # There may be no old file, and FAT has no permissions.
                 shutil.copymode(path, partial)
             yield file

@@ -15,7 +15,7 @@ from cbir.errors import InvalidInput, NotFound, UnreadableImage
 from cbir.presets import Preset
 from cbir.reading.decode import Picture, decode
 from cbir.records import unpacked_masks
-from cbir.storage import files, pictures
+from cbir.storage import files, identities, pictures
 from cbir.storage.database import Database
 from cbir.storage.files import PathLike
 from cbir.vision.outline import Region
@@ -69,7 +69,7 @@ class Images:
     def find(self, source: Source) -> int:
         """The picture of a source. One that is new is described and kept, but does not become searchable."""
         if isinstance(source, PictureId):
-            picture = pictures.find(self._db, source.digest)
+            picture = identities.named(self._db, source.digest)
             if picture is None:
                 raise NotFound("There is no such picture in the collection.")
             return picture
@@ -87,7 +87,7 @@ class Images:
     def _take_in(self, picture: Picture) -> int:
         from PIL import Image
 
-        known = pictures.find(self._db, picture.digest)
+        known = identities.find(self._db, picture.digest, picture.look)
         if known is not None and files.holding(self._db, [known]):
             return known
         description = None if known else self.describer(picture)
@@ -96,7 +96,9 @@ class Images:
         with self._db.transaction():
             if description and description.preset != self._db.preset.name:  # A rebuild has just switched.
                 return self._take_in(picture)
-            known = pictures.add(self._db, description) if description else known
+            if description:
+                known = pictures.add(self._db, description)
+                identities.note(self._db, known, picture.look, picture.essence)
             assert known is not None
             pictures.keep_original(self._db, known, png.getvalue())
         return known

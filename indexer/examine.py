@@ -58,15 +58,16 @@ def _describe(setup: Setup, job: Job, guard: Guard) -> Outcome:
             picture = decode(os.fsdecode(job.path) or job.data)
     except UnreadableImage as error:
         return Outcome(reason=str(error), passing=error.passing)
-    if job.digest and picture.digest == job.digest:
-        return Outcome(digest=job.digest)
+    outcome = Outcome(digest=picture.digest, look=picture.look, essence=picture.essence)
+    if outcome.look == job.look:
+        return outcome
     describer = _describer(setup)
     try:
         description = describer(picture)
     except Exception as error:  # One odd picture should not end a run of a million.
         describer.bag(np.full((8, 8, 3), 128, np.uint8))  # But a broken model should: it fails on this too.
         return Outcome(reason=f"cannot be described ({type(error).__name__}): please report it", passing=True)
-    return Outcome(digest=description.digest, description=description)
+    return replace(outcome, description=description)
 
 
 @lru_cache(1)

@@ -2,7 +2,8 @@
 
 import json
 
-from cbir.storage import ledger
+from cbir.atomic import sweep
+from cbir.storage import ledger, searches
 from cbir.storage.database import Database
 from cbir.storage.files import stamp
 from indexer.control import Control
@@ -15,10 +16,12 @@ def finish(db: Database, control: Control) -> None:
     kept. It differs after any change, even an interrupted run's, and when the file is lost or altered.
     """
     ledger.expire(db)
+    searches.expire(db)
     if db.meta("finished") != _state(db):
         control.meter("Updating the search index")
         from cbir.ranking.keeper import update_index
 
+        sweep(db.directory)
         update_index(db)
         db.set_meta(finished=_state(db))
 

@@ -1,9 +1,10 @@
 """Turns changed files into jobs, and their outcomes into rows."""
 
-from cbir.storage import ledger, pictures
+from cbir.storage import identities, ledger, marks, pictures, whereabouts
 from cbir.storage.database import Database
 from cbir.storage.files import Stamp
 from indexer.jobs import Job, Outcome
+from indexer.succession import hand_on
 
 _MAX_CONTENTS = 32
 
@@ -20,28 +21,50 @@ class Intake:
         """
         contents = ledger.contents_of_size(self._db, stamp[0], _MAX_CONTENTS)
         listed = frozenset(contents) if len(contents) < _MAX_CONTENTS else None
-        return Job(path, contents=listed, digest=ledger.digest_at(self._db, path), stamp=stamp)
+        return Job(path, contents=listed, look=self._look(ledger.picture_at(self._db, path)), stamp=stamp)
+
+    def _look(self, picture: int | None) -> str | None:
+        return identities.of(self._db, picture)[0] if picture else None
 
     def store(self, job: Job, outcome: Outcome) -> Job | None:
+        db = self._db
         if outcome.reason and outcome.passing:
-            ledger.postpone(self._db, job.path, outcome.reason)
-        elif outcome.reason:
-            ledger.settle(self._db, job.path, job.stamp, reason=outcome.reason)
+            ledger.postpone(db, job.path, outcome.reason)
+            return None
+        # What older decoders made of these very bytes, and what the path held before.
+        earlier = ledger.picture_of_content(db, job.stamp[0], outcome.content, outdated=True)
+        former = whereabouts.last_at(db, job.path)
+        if outcome.reason:
+            # Stricter decoders do not take a file away from its marks.
+            if earlier and marks.any_on(db, earlier):
+                ledger.settle(db, job.path, job.stamp, outcome.content, earlier)
+            else:
+                ledger.settle(db, job.path, job.stamp, reason=outcome.reason)
         elif picture := self._picture(job, outcome):
-            ledger.settle(self._db, job.path, job.stamp, outcome.content, picture)
+            ledger.settle(db, job.path, job.stamp, outcome.content, picture)
+            for old in dict.fromkeys(filter(None, [earlier, former, *identities.left_behind(db, picture)])):
+                hand_on(db, old, picture, same_file=old == earlier)
         else:
-            return Job(job.path, digest=None if outcome.digest else job.digest, stamp=job.stamp)
+            return Job(
+                job.path, look=None if outcome.digest else self._look(earlier) or job.look, stamp=job.stamp
+            )
         return None
 
     def _picture(self, job: Job, outcome: Outcome) -> int | None:
+        db = self._db
+        if not outcome.digest:
+            picture = ledger.picture_of_content(db, job.stamp[0], outcome.content)
+            self.reused += picture is not None
+            return picture
+        picture = identities.adopt(db, outcome.digest, outcome.look)
         if outcome.description:
             self.described += 1
             # A picture that only marks refer to may have a bag that a rebuild made from its thumbnail.
-            pictures.drop_fileless_bags(self._db, outcome.description.digest)
-            return pictures.add(self._db, outcome.description)
-        if outcome.digest:
-            picture = pictures.find(self._db, outcome.digest)
+            pictures.drop_fileless_bags(db, outcome.digest)
+            picture = pictures.add(db, outcome.description)
         else:
-            picture = ledger.picture_of_content(self._db, job.stamp[0], outcome.content)
-        self.reused += picture is not None
+            picture = picture or identities.clone(db, outcome.digest, outcome.look)
+            self.reused += picture is not None
+        if picture:
+            identities.note(db, picture, outcome.look, outcome.essence)
         return picture

@@ -26,13 +26,13 @@ class Job:
     """One picture: the file at `path`, or else the encoded `data`.
 
     A worker stops early at bytes whose hash is among `contents` (at any, if that is None), and at
-    pixels whose digest is `digest`. `stamp` and `picture` are for the writer's own use.
+    pixels whose look is `look`. `stamp` and `picture` are for the writer's own use.
     """
 
     path: bytes = b""
     data: bytes = b""
     contents: frozenset[bytes] | None = frozenset()
-    digest: str | None = None
+    look: str | None = None
     stamp: Stamp = (0, 0, 0)
     picture: int = 0
 
@@ -52,6 +52,8 @@ class Outcome:
 
     content: bytes | None = None
     digest: str | None = None
+    look: str = ""
+    essence: bytes = b""
     description: "Description | None" = None
     reason: str | None = None
     passing: bool = False

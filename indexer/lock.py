@@ -15,6 +15,8 @@ from indexer.control import Control
 @contextmanager
 def sole_writer(db: Database, control: Control) -> Iterator[None]:
     """Wait for the collection, saying who holds it. Searching and marking need no lock."""
+    if db.read_only:
+        raise db.read_only_error()
     lock = FileLock(db.directory / "indexer.lock")
     while not _acquire(db, lock):
         control.meter(f"Waiting for {db.meta('indexer')}, which is indexing this collection")

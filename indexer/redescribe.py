@@ -33,11 +33,15 @@ def redescribe(db: Database, preset: Preset, control: Control, summary: Summary)
         row = pictures.rows(db, [job.picture]).get(job.picture)
         if row is None:  # An example whose search was deleted meanwhile.
             return
-        if outcome.description and (not job.path or outcome.digest == row.digest):
+        # An outdated file keeps its bytes but not its digest.
+        same = (
+            not job.path or outcome.digest == row.digest or outcome.content == ledger.content_at(db, job.path)
+        )
+        if outcome.description and same:
             pictures.add_bag(db, job.picture, outcome.description)
             summary.described += 1
         elif job.path:
-            _check_reachable(db)
+            _check_reachable(unreachable(db, list(folders.known(db))))
             # The file has changed or cannot be read. The run that follows the switch looks at it again.
             ledger.retire(db, job.path)
         else:
@@ -49,10 +53,10 @@ def redescribe(db: Database, preset: Preset, control: Control, summary: Summary)
             map(source, rebuilding.lacking(db, preset, has_file)), control
         )
 
-    _check_reachable(db)
     scan = Scan(db, control)
     scan.run(list(folders.known(db)))
     summary.removed += scan.removed
+    _check_reachable(scan.unreachable)
     with open_executor(preset, control) as executor:
         rebuilding.begin(db, preset)
         # A round leaves some: pictures whose first file had changed, and examples uploaded meanwhile.
@@ -67,8 +71,8 @@ def redescribe(db: Database, preset: Preset, control: Control, summary: Summary)
             describe(False, from_store)
 
 
-def _check_reachable(db: Database) -> None:
-    for folder in unreachable(db, list(folders.known(db))):
+def _check_reachable(away: list[str]) -> None:
+    for folder in away:
         raise NotFound(
             f"{folder} is missing or empty, and a rebuild needs its files. Plug its drive in, or forget "
             "it with `cbir remove`; then rebuild again."

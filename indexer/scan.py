@@ -11,7 +11,8 @@ from cbir.storage.database import Database
 from cbir.storage.files import Stamp
 from indexer import folders
 from indexer.control import Control
-from indexer.walk import Found, is_named_like_picture, is_reachable, walk
+from indexer.mounts import Mounts, is_unplugged
+from indexer.walk import Found, is_named_like_picture, walk
 
 _PAGE = 1000
 
@@ -39,12 +40,17 @@ class Scan:
         for root in roots:
             if os.fsdecode(root) in self.unreachable:
                 continue
-            on_disk = walk(root, folders.excludes(self._db, root)) if os.path.isdir(root) else iter(())
-            compared = _compare(on_disk, _stored(self._db, root))
+            inner = tuple(os.path.join(each, b"") for each in folders.inner(self._db, root))
+            mounts, excludes = Mounts(self._db, root, inner), folders.excludes(self._db, root)
+            on_disk = walk(root, excludes, mounts.visit) if os.path.isdir(root) else iter(())
+            stored = (row for row in ledger.rows_below(self._db, root) if not row[0].startswith(inner))
+            compared = _compare(on_disk, stored)
             while page := list(islice(compared, _PAGE)):
                 self._control.check()
-                self._apply([difference for difference in page if difference])
+                self._apply([each for each in page if each and not each.path.startswith(mounts.away)])
                 meter.advance(len(page))
+            mounts.save()
+            self.unreachable += [os.fsdecode(path[:-1]) for path in mounts.away]
 
     def _apply(self, differences: list[_Difference]) -> None:
         if not differences:
@@ -71,15 +77,8 @@ class Scan:
 
 
 def unreachable(db: Database, roots: list[bytes]) -> list[str]:
-    """The folders that had pictures and look unplugged. One inside a reachable folder is just a subfolder."""
-    away = [root for root in roots if not any(map(is_reachable, folders.around(db, root)))]
-    return [os.fsdecode(root) for root in away if files.any_below(db, root)]
-
-
-def _stored(db: Database, root: bytes) -> Iterator[ledger.Row]:
-    """The rows below a folder, without those of the known folders inside it."""
-    inner = tuple(os.path.join(each, b"") for each in folders.inner(db, root))
-    return (row for row in ledger.rows_below(db, root) if not row[0].startswith(inner))
+    """The folders that had pictures and look unplugged."""
+    return [os.fsdecode(root) for root in roots if is_unplugged(db, root) and files.any_below(db, root)]
 
 
 def _compare(on_disk: Iterator[Found], stored: Iterator[ledger.Row]) -> Iterator[_Difference | None]:

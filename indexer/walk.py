@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from cbir.reading.signatures import EXTENSIONS
 from cbir.storage.files import Stamp, stamp
@@ -27,14 +27,21 @@ def is_reachable(folder: bytes) -> bool:
         return False
 
 
-def walk(folder: bytes, excludes: Excludes) -> Iterator[Found]:
-    """Links to files are followed. Links to folders are not, so there are no cycles."""
+def walk(
+    folder: bytes, excludes: Excludes, visit: Callable[[bytes, bool], object] = lambda *_: None
+) -> Iterator[Found]:
+    """Links to files are followed. Links to folders are not, so there are no cycles.
+
+    `visit` is told of each directory before its files, and whether it has nothing to list.
+    """
     stack = [os.path.join(folder, b"")]
     while stack:
         path = stack.pop()
         if path.endswith(_SEPARATOR):
             try:
-                stack += _listing(path, excludes)
+                listed = _listing(path, excludes)
+                visit(path, not listed)
+                stack += listed
             except OSError as error:
                 yield path, f"folder cannot be read ({error.strerror}): check its permissions and its drive"
         elif found := _look_at(path):

@@ -7,9 +7,9 @@ death was the file's doing. Then it sends the Outcome, or an error.
 import faulthandler
 import os
 import pickle
-import queue
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -17,7 +17,7 @@ from typing import BinaryIO
 
 from cbir.errors import CbirError
 from indexer.examine import examine
-from indexer.jobs import Job, Setup, WorkerError
+from indexer.jobs import WorkerError
 
 
 def _send(pipe: BinaryIO, message: object) -> None:
@@ -37,24 +37,25 @@ def _guard(pipe: BinaryIO, seconds: float) -> Iterator[None]:
         _send(pipe, False)
 
 
-def _listen(inbox: "queue.SimpleQueue[tuple[Setup, Job]]") -> None:
-    """The pipe closes when the parent dies, even by kill -9; the worker then ends at once."""
-    try:
-        while True:
-            inbox.put(pickle.load(sys.stdin.buffer))
-    finally:
-        os._exit(0)
+def _end_with(parent: int) -> None:
+    """Even in the middle of a job, and after kill -9. On Windows, the closed pipe ends it after the job.
+
+    No thread waits on stdin for this: on Windows, that hangs any other thread that imports NumPy.
+    """
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(0)
 
 
 def main() -> None:
     # What a library prints must not land among the answers.
     pipe = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    inbox: queue.SimpleQueue[tuple[Setup, Job]] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=[inbox], daemon=True).start()
-    while True:
+    threading.Thread(target=_end_with, args=[os.getppid()], daemon=True).start()
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
+        setup, job = pickle.load(sys.stdin.buffer)
         try:
-            _send(pipe, examine(*inbox.get(), partial(_guard, pipe)))
+            _send(pipe, examine(setup, job, partial(_guard, pipe)))
         except CbirError as error:
             _send(pipe, error)
         except Exception as error:

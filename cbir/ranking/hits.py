@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from cbir.boxes import Box
 from cbir.ranking.corpus import Corpus
-from cbir.storage import files, pictures
+from cbir.storage import files, pictures, whereabouts
 from cbir.storage.database import Database
 from cbir.storage.marks import MarkRow
 from cbir.vision.outline import Region
@@ -31,7 +31,10 @@ class Hit:
 
 @dataclass(frozen=True)
 class Mark:
-    """What was said of a picture. `path` is None when no indexed file holds it, as for an upload."""
+    """What was said of a picture. `path` is None when no indexed file holds it, as for an upload.
+
+    `last_path` is then where it was, if its file has gone or changed.
+    """
 
     picture: str
     path: str | None
@@ -41,6 +44,7 @@ class Mark:
     width: int = field(repr=False)
     height: int = field(repr=False)
     complete: bool = field(repr=False)
+    last_path: str | None
 
 
 def marks_for(db: Database, said: Sequence[MarkRow], corpus: Corpus | None = None) -> list[Mark]:
@@ -51,6 +55,7 @@ def marks_for(db: Database, said: Sequence[MarkRow], corpus: Corpus | None = Non
     ids = [each.picture for each in said]
     rows, held = pictures.rows(db, ids), corpus.holders(ids) if corpus else files.holding(db, ids)
     paths = {picture: holders[0].path for picture, holders in held.items()}
+    last_paths = whereabouts.last_paths(db, set(ids) - paths.keys())
     return [
         Mark(
             row.digest,
@@ -61,6 +66,7 @@ def marks_for(db: Database, said: Sequence[MarkRow], corpus: Corpus | None = Non
             row.width,
             row.height,
             each.complete,
+            last_paths.get(row.id),
         )
         for each, row in zip(said, map(rows.__getitem__, ids), strict=True)
     ]

@@ -5,16 +5,16 @@ import secrets
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from cbir.errors import NotFound, StoreError
 from cbir.presets import Preset, preset_named
-from cbir.storage import migrations
+from cbir.storage import access, migrations
+from cbir.storage.access import FILE_NAME
 from cbir.storage.migrations import FORMAT
 
-FILE_NAME = "collection.sqlite"
 IN_LIST = "IN (SELECT value FROM json_each(?))"
 """SQL that tests against any number of ids, given as one `as_list` parameter."""
 
@@ -24,7 +24,10 @@ def as_list(ids: Iterable[int]) -> str:
 
 
 class Database:
-    """One connection per thread. SQLite's failures come out as StoreError."""
+    """One connection per thread. SQLite's failures come out as StoreError.
+
+    A `read_only` collection is searched in a scratch copy, which goes when it is closed.
+    """
 
     def __init__(self, directory: Path, create_as: Preset | None = None) -> None:
         self.directory = directory
@@ -32,13 +35,22 @@ class Database:
         self._connections: list[tuple[threading.Thread, sqlite3.Connection]] = []
         self._lock = threading.Lock()
         absent = NotFound(f"There is no collection in {directory}; make one with `cbir index FOLDER`.")
-        if create_as:
-            try:
+        try:
+            if create_as:
                 directory.mkdir(mode=0o700, parents=True, exist_ok=True)
-            except OSError as error:
-                raise StoreError(f"Cannot make a collection in {directory}: {error.strerror}.") from error
-        elif not (directory / FILE_NAME).is_file():
-            raise absent
+                # Not opened if it exists: closing any handle on it would release this process's locks.
+                with suppress(FileExistsError):
+                    (directory / FILE_NAME).touch(0o600, exist_ok=False)
+            elif not (directory / FILE_NAME).is_file():
+                raise absent
+            self._scratch = None if access.is_writable(directory) else access.scratch_copy(directory)
+            self.read_only = self._scratch is not None
+            if not self.read_only:
+                access.make_private(directory)
+        except OSError as error:
+            doing = "make a" if create_as else "open the"
+            raise StoreError(f"Cannot {doing} collection in {directory}: {error.strerror}.") from error
+        self._path = Path(self._scratch.name if self._scratch else directory, FILE_NAME)
         version = self.value("PRAGMA user_version")
         if version > FORMAT:
             self.close()
@@ -51,6 +63,8 @@ class Database:
                 raise absent
             self._create(create_as)
         self._migrate(version)
+        for guard in access.GUARDS if self.read_only else ():
+            self.rows(guard)
 
     def _create(self, preset: Preset) -> None:
         self.rows("PRAGMA journal_mode = WAL")
@@ -71,10 +85,12 @@ class Database:
     def _connection(self) -> sqlite3.Connection:
         if not hasattr(self._local, "connection"):
             connection = sqlite3.connect(
-                self.directory / FILE_NAME, timeout=60, isolation_level=None, check_same_thread=False
+                self._path, timeout=60, isolation_level=None, check_same_thread=False
             )
             connection.execute("PRAGMA foreign_keys = ON")
             connection.execute("PRAGMA synchronous = FULL")
+            connection.execute("PRAGMA fullfsync = ON")  # On macOS, a plain fsync stops at the drive's cache.
+            connection.execute("PRAGMA secure_delete = ON")
             with self._lock:
                 self._connections = [pair for pair in self._connections if pair[0].is_alive()]
                 self._connections.append((threading.current_thread(), connection))
@@ -87,12 +103,29 @@ class Database:
                 connection.close()
             self._connections = []
             self._local = threading.local()
+        if self._scratch:
+            self._scratch.cleanup()
+
+    def read_only_error(self) -> StoreError:
+        return StoreError(
+            f"Cannot write to the collection in {self.directory}: it is read-only. It can be searched; to "
+            "keep any work, copy it to a disk that you can write to."
+        )
+
+    def scrub(self, thoroughly: bool = False) -> None:
+        """Get what was deleted out of the log; `thoroughly`, out of the file's unused space too."""
+        if thoroughly:
+            self.rows("VACUUM")
+        if self.value("PRAGMA wal_checkpoint(TRUNCATE)") and thoroughly:
+            raise StoreError("Another program is reading the collection, so not all is erased; try again.")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
             yield
         except sqlite3.DatabaseError as error:
+            if str(error) == access.REFUSED:
+                raise self.read_only_error() from error
             if type(error) not in (sqlite3.OperationalError, sqlite3.DatabaseError):
                 raise
             raise StoreError(f"Cannot use the collection in {self.directory}: {error}.") from error

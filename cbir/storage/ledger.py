@@ -15,10 +15,10 @@ Row = tuple[bytes, int, int, int, int, float | None]
 
 
 def rows_below(db: Database, folder: bytes) -> Iterator[Row]:
-    """In path order."""
+    """In path order. An outdated row has a size that no file has."""
     start, end = key_bounds(folder)
     while page := db.rows(
-        "SELECT path, size, mtime_ns, ctime_ns, present, gone_at FROM files "
+        "SELECT path, iif(outdated, -1, size), mtime_ns, ctime_ns, present, gone_at FROM files "
         f"WHERE {UNDER} ORDER BY path LIMIT {_CHUNK}",
         *(start, end),
     ):
@@ -30,12 +30,19 @@ def contents_of_size(db: Database, size: int, limit: int) -> list[bytes]:
     return db.column(f"SELECT content {_SAME_SIZE} LIMIT ?", size, limit)
 
 
-def picture_of_content(db: Database, size: int, content: bytes | None) -> int | None:
-    return db.value(f"SELECT picture {_SAME_SIZE} AND content = ? LIMIT 1", size, content)
+def picture_of_content(db: Database, size: int, content: bytes | None, outdated: bool = False) -> int | None:
+    """What today's decoders made of some bytes or, with `outdated`, what older ones did."""
+    return db.value(
+        f"SELECT picture {_SAME_SIZE} AND content = ? AND outdated = ? LIMIT 1", size, content, outdated
+    )
 
 
-def digest_at(db: Database, path: bytes) -> str | None:
-    return db.value("SELECT digest FROM files JOIN pictures ON pictures.id = picture WHERE path = ?", path)
+def picture_at(db: Database, path: bytes) -> int | None:
+    return db.value("SELECT picture FROM files WHERE path = ?", path)
+
+
+def content_at(db: Database, path: bytes) -> bytes | None:
+    return db.value("SELECT content FROM files WHERE path = ?", path)
 
 
 class Queue:
@@ -75,7 +82,7 @@ def settle(
         """INSERT INTO files (path, size, mtime_ns, ctime_ns, content, picture, reason)
            VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
            ON CONFLICT (path) DO UPDATE SET size = ?2, mtime_ns = ?3, ctime_ns = ?4, content = ?5,
-               picture = ?6, reason = ?7, present = 1, gone_at = NULL""",
+               picture = ?6, reason = ?7, present = 1, gone_at = NULL, outdated = 0""",
         *(path, *stamp, content, picture, reason),
     )
     if picture is not None and before != [(picture, 1)]:

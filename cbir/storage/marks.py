@@ -1,6 +1,6 @@
 """The one log behind a search's marks and a label's answers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from cbir.boxes import Box, boxes_from_json, boxes_to_json, largest
@@ -119,6 +119,28 @@ def undo(db: Database, owners: Sequence[Owner], redo: bool = False) -> bool:
     """Take back the owners' last step or, with `redo`, put it back. False if there is none."""
     sql = f"UPDATE marks SET undone = NOT undone WHERE {_next_step(owners, redo)} RETURNING id"
     return bool(db.rows(sql, *owners, *owners))
+
+
+def any_on(db: Database, picture: int) -> bool:
+    return bool(db.value("SELECT 1 FROM marks WHERE picture = ? LIMIT 1", picture))
+
+
+def copy(db: Database, old: int, new: int, moved: Callable[[Box], Box]) -> None:
+    """Say of `new`, in the same steps, what was said of `old` since the same owner last spoke of `new`."""
+    rest = db.column(
+        "SELECT name FROM pragma_table_info('marks') WHERE name NOT IN ('id', 'picture', 'boxes')"
+    )
+    found = db.rows(
+        f"""SELECT boxes, {", ".join(rest)} FROM marks AS said
+            WHERE picture = ? AND NOT EXISTS (SELECT 1 FROM marks INDEXED BY marks_by_picture
+                WHERE picture = ? AND step >= said.step AND search IS said.search AND label IS said.label)
+            ORDER BY id""",
+        *(old, new),
+    )
+    db.for_each(
+        f"INSERT INTO marks (picture, boxes, {', '.join(rest)}) VALUES (?, ?{', ?' * len(rest)})",
+        [(new, boxes_to_json(tuple(map(moved, boxes_from_json(row[0])))), *row[1:]) for row in found],
+    )
 
 
 def delete(db: Database, owner: Owner) -> None:

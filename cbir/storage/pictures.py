@@ -73,6 +73,10 @@ def by_digest(db: Database, digests: Iterable[str]) -> list[PictureRow]:
     return [PictureRow(*row) for row in found]
 
 
+def count(db: Database) -> int:
+    return db.value("SELECT count(*) FROM pictures")
+
+
 def is_empty(db: Database) -> bool:
     return not db.value("SELECT 1 FROM pictures LIMIT 1")
 

@@ -2,11 +2,15 @@
 
 import secrets
 import time
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from cbir.errors import NotFound
-from cbir.storage import marks, pictures
 from cbir.storage.database import Database
+
+if TYPE_CHECKING:
+    from cbir.storage.pictures import Ids
+
+KEEP_UNNAMED_DAYS = 30
 
 
 class SearchRow(NamedTuple):
@@ -18,6 +22,7 @@ class SearchRow(NamedTuple):
 
 
 def create(db: Database, text: str | None) -> str:
+    expire(db)
     search = secrets.token_hex(6)
     db.rows("INSERT INTO searches (id, text, used) VALUES (?, ?, ?)", search, text, time.time())
     return search
@@ -50,16 +55,29 @@ def use(db: Database, search: str) -> None:
 
 
 def delete(db: Database, search: str) -> None:
+    from cbir.storage import marks  # Loads NumPy, which an unchanged indexing run does without.
+
     with db.transaction():
         marks.delete(db, search)
         db.rows("DELETE FROM searches WHERE id = ?", search)
+
+
+def expire(db: Database) -> None:
+    """Delete the unnamed searches that have long been unused, with their uploads."""
+    with db.transaction():
+        stale = db.column(
+            "SELECT id FROM searches WHERE name IS NULL AND max(used, ?) < ?",
+            *(db.meta("searches_kept_from") or 0, time.time() - KEEP_UNNAMED_DAYS * 86400),
+        )
+        for search in stale:
+            delete(db, search)
 
 
 def asked(db: Database, search: str) -> list[int]:
     return db.column("SELECT picture FROM asked WHERE search = ?", search)
 
 
-def add_asked(db: Database, search: str, ids: pictures.Ids) -> None:
+def add_asked(db: Database, search: str, ids: "Ids") -> None:
     with db.transaction():
         use(db, search)
         db.for_each("INSERT OR IGNORE INTO asked VALUES (?, ?)", [(search, int(each)) for each in ids])

@@ -140,7 +140,7 @@ class VectorIndex:
         """A zip file, for its checksums."""
         header = {"last": self.last, "trained_on": self.trained_on, "stamp": self._stamp(db)}
         try:
-            with replacing(db.directory / FILE_NAME) as file, zipfile.ZipFile(file, "w") as archive:
+            with replacing(db.directory / FILE_NAME, 0o600) as file, zipfile.ZipFile(file, "w") as archive:
                 archive.writestr("header.json", json.dumps(header))
                 for name, array in {"axes": self._axes, **self.space.arrays()}.items():
                     with archive.open(f"{name}.npy", "w") as entry:

@@ -1,0 +1,48 @@
+"""Who may read a collection's files, and how one on a read-only disk is searched."""
+
+import os
+import shutil
+import stat
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+FILE_NAME = "collection.sqlite"
+REFUSED = "read-only"
+_OWN_NAMES = (FILE_NAME, "vectors.faiss", "indexer.lock", ".cbir-")
+_LASTING = "{row}.label IS NOT NULL OR (SELECT name FROM searches WHERE id = {row}.search) IS NOT NULL"
+_KEPT = [
+    *((f"{change} ON labels", "1") for change in ("INSERT", "UPDATE", "DELETE")),
+    ("INSERT ON marks", _LASTING.format(row="new")),
+    *((f"{change} ON marks", _LASTING.format(row="old")) for change in ("UPDATE", "DELETE")),
+    ("UPDATE OF name ON searches", "1"),
+    ("DELETE ON searches", "old.name IS NOT NULL"),
+]
+GUARDS = [
+    f"CREATE TRIGGER guard_{i} BEFORE {change} WHEN {when} BEGIN SELECT RAISE(ABORT, '{REFUSED}'); END"
+    for i, (change, when) in enumerate(_KEPT)
+]
+"""For a scratch copy, which must refuse the changes that a person expects to last."""
+
+
+def is_writable(directory: Path) -> bool:
+    return os.access(directory, os.W_OK) and os.access(directory / FILE_NAME, os.W_OK)
+
+
+def make_private(directory: Path) -> None:
+    """Shut other accounts out of the files, and of the directory if it holds nothing else."""
+    entries = list(directory.iterdir())
+    own = [path for path in entries if path.name.startswith(_OWN_NAMES)]
+    for path in [*own, directory] if len(own) == len(entries) else own:
+        with suppress(OSError):  # It may be another's, or on a disk without permissions.
+            if (mode := stat.S_IMODE(path.stat().st_mode)) & 0o077:
+                path.chmod(mode & ~0o077)
+
+
+def scratch_copy(directory: Path) -> TemporaryDirectory[str]:
+    """Even a search writes: its example, its marks and its questions."""
+    scratch = TemporaryDirectory(prefix="cbir-", ignore_cleanup_errors=True)
+    shutil.copyfile(directory / FILE_NAME, Path(scratch.name, FILE_NAME))
+    with suppress(FileNotFoundError):
+        shutil.copyfile(directory / f"{FILE_NAME}-wal", Path(scratch.name, f"{FILE_NAME}-wal"))
+    return scratch
