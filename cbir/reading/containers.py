@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator
 
+_MOST_BOXES = 100_000
+
 
 def boxes(data: bytes | memoryview) -> Iterator[tuple[bytes, memoryview]]:
     """Each box's kind and content. Pixels that are cut off are refused: decoders would fill them in."""
     view = memoryview(data)
-    while len(view) >= 8:
+    for _ in range(_MOST_BOXES):
+        if len(view) < 8:
+            return
         length, kind, start = int.from_bytes(view[:4]) or len(view), bytes(view[4:8]), 8
         if length == 1:
             length, start = int.from_bytes(view[8:16]), 16

@@ -41,7 +41,7 @@ def _read(jpeg: "_Jpeg", allowance: Allowance) -> Frame:
         held = jpeg.coefficient_bytes + 4 * width * height
         if held + allowance.file_bytes <= MAX_HELD or width <= -(-jpeg.size[0] // 8):
             break
-        allowance.max_side //= 2
+        allowance.max_side = allowance.max_side * 9 // 10
     target = allowance.target(jpeg.size, held, height)
     if not jpeg.ended:
         _check_nearly_whole(jpeg)

@@ -28,6 +28,7 @@ _MODES = {0: "L", 2: "RGB", 3: "P", 4: "LA", 6: "RGBA"}
 _STREAM_PIXELS = 30_000_000  # Below this, Pillow's single pass is worth its memory.
 _MAX_METADATA = 16 << 20
 _READ_BYTES = 1 << 20
+_MOST_CHUNKS = 500_000
 _KEPT = (b"IHDR", b"PLTE", b"tRNS", b"iCCP", b"cICP", b"eXIf", b"acTL")
 _XMP, _EXIF = b"XML:com.adobe.xmp", b"Raw profile type exif"  # The second is ImageMagick's, in hexadecimal.
 
@@ -154,7 +155,9 @@ def _unpacked(packed: bytes) -> bytes:
 def _walk(file: BinaryIO) -> Iterator[tuple[bytes, int, int]]:
     """Each chunk's kind, start and length, with the file placed at that start."""
     file.seek(len(_SIGNATURE))
-    while len(head := file.read(8)) == 8:
+    for _ in range(_MOST_CHUNKS):
+        if len(head := file.read(8)) < 8:
+            return
         length, kind = struct.unpack(">I4s", head)
         if kind == b"IEND" or not kind.isalpha():
             return

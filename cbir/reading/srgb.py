@@ -46,4 +46,6 @@ def _flatten(colour: Image.Image, alpha: Image.Image) -> Image.Image:
     weight = np.asarray(alpha)
     light = weight[np.asarray(colour.convert("L")) >= _LIGHT].sum()
     background = _GREY if light > _LIGHT_SHARE * weight.sum() else _WHITE
-    return Image.composite(colour, Image.new("RGB", colour.size, background), alpha)
+    flat = Image.new("RGB", colour.size, background)
+    flat.paste(colour, mask=alpha)
+    return flat
