@@ -25,14 +25,15 @@ def import_labels(
     *,
     format: str | None = None,
     encoding: str | None = None,
-    complete: bool = False,
+    complete: bool | None = None,
     replace: bool = False,
     dry_run: bool = False,
 ) -> Imported:
     """From CSV, COCO, YOLO, Pascal VOC or class folders. root: where the names of the pictures start.
 
-    complete: its pictures show no more of its labels than it lists. replace: withdraw the answers to its
-    labels that it does not list. dry_run: report, and change nothing.
+    complete: its pictures show no more of its labels than it lists. Class folders are taken to say so too,
+    except against an earlier yes, unless this is False.
+    replace: withdraw the answers to its labels that it does not list. dry_run: report, and change nothing.
     """
     db, path = collection.db, Path(source)
     try:
@@ -44,6 +45,7 @@ def import_labels(
             told = from_table(db, label_csv.read(path.read_bytes(), encoding), os.fspath(root or path.parent))
         elif format == "folders":
             told = _from_folders(db, path)
+            told.classes = complete is None
         elif format in _READERS:
             told = from_data_set(db, _READERS[format].read(path), root)
         else:
@@ -51,7 +53,7 @@ def import_labels(
     except OSError as error:
         raise NotFound(f"Cannot read {error.filename or path}: {error.strerror}.") from error
     name = os.fsencode(path.resolve().name).decode(errors="replace")
-    return apply(db, told, f"Importing {name}", complete, replace, dry_run)
+    return apply(db, told, f"Importing {name}", bool(complete), replace, dry_run)
 
 
 def import_csv(
@@ -61,10 +63,10 @@ def import_csv(
     return import_labels(collection, file, root, format="csv", encoding=encoding)
 
 
-def import_folders(collection: Collection, folder: PathLike, exclusive: bool = False) -> Imported:
+def import_folders(collection: Collection, folder: PathLike, exclusive: bool | None = None) -> Imported:
     """Each subfolder's name is a label of the indexed pictures below it.
 
-    With `exclusive`, a picture also gets a no for every label whose folder does not hold it.
+    `exclusive` is `complete` in `import_labels`.
     """
     return import_labels(collection, folder, format="folders", complete=exclusive)
 

@@ -40,7 +40,10 @@ def list_labels(as_json: bool, collection: str | None) -> None:
 @click.argument("source", metavar="FILE_OR_FOLDER")
 @click.option("--root", metavar="FOLDER", help="Where the names of the pictures start. Default: beside it.")
 @click.option(
-    "--complete", "--exclusive", is_flag=True, help="Its pictures show no more of its labels than it lists."
+    "--complete/--partial",
+    "--exclusive",
+    default=None,
+    help="Its pictures show no more of its labels than it lists. Default: only for class folders.",
 )
 @click.option("--replace", is_flag=True, help="Withdraw the answers to its labels that it does not list.")
 @click.option("--dry-run", is_flag=True, help="Report what would change, and change nothing.")

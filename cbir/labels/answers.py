@@ -123,7 +123,7 @@ class Answers:
             for label in self._ids().values() if finished else []:
                 for picture in finished:
                     held = rows.get((label, picture)) or marks.latest(self._db, label, picture)
-                    if (row := completed(picture, held)) != held:
+                    if (row := _completed(picture, held)) != held:
                         rows[label, picture] = row
             action = "Marking as complete" if finished else None
             marks.add(self._db, [(label, row) for (label, _), row in rows.items()], action)
@@ -190,7 +190,7 @@ class Answers:
         return Step(text, len(about), list(zip(about, found, strict=False)))
 
 
-def completed(picture: int, held: MarkRow | None) -> MarkRow:
+def _completed(picture: int, held: MarkRow | None) -> MarkRow:
     """An answer, once its picture is known to show nothing more. A yes with no box cannot list them all."""
     return held._replace(complete=bool(held.boxes)) if held and held.relevant else MarkRow(picture, "no")
 

@@ -1,10 +1,10 @@
-"""Which question to ask next."""
+"""Which question to ask next: Algorithm 1 of MIML-AL, among the least sure pictures of the weaker labels."""
 
 import numpy as np
 
 from cbir.labels.model import LabelModel
 from cbir.learning import selection
-from cbir.learning.labels import choose_question
+from cbir.learning.labels import margins
 from cbir.ranking.corpus import Corpus
 
 _SAMPLE = 300
@@ -24,11 +24,11 @@ def next_question(models: list[LabelModel], corpus: Corpus, only: int | None) ->
     bags = corpus.bags(ids)
     scores = np.column_stack([model.scores(ids, bags) for model in models])
     asked = np.column_stack([np.isin(ids, model.asked) for model in models])
-    open_ = np.column_stack([np.isin(ids, unsure.get(i, [])) for i in range(len(models))])
+    closed = np.column_stack([~np.isin(ids, unsure.get(i, [])) for i in range(len(models))])
     usual = np.column_stack([model.decided(*model.census(corpus).take(slice(_SAMPLE))) for model in models])
-    chosen = choose_question(
-        scores, asked, open_, selection.mean_label_count(np.zeros_like(usual), usual), rng
-    )
+    values = selection.bag_value(scores, asked, selection.mean_label_count(np.zeros_like(usual), usual))
+    yeses = np.array([len(model.lesson.yes) for model in models])
+    chosen = selection.select_pair(values, margins(scores, yeses), closed, rng)
     return chosen and (int(ids[chosen[0]]), chosen[1])
 
 
@@ -43,4 +43,5 @@ def _need(model: LabelModel, corpus: Corpus) -> float:
 def _unsure(model: LabelModel, corpus: Corpus) -> np.ndarray:
     skipped = [row.picture for row in model.answers if row.verdict == "skip"]
     ids, scores = model.lesson.ranker(corpus).candidates(_NEAR_BOUNDARY, skipped)
-    return ids[np.argsort(selection.label_margin(model.decided(ids, scores)), kind="stable")[:_NEAR_BOUNDARY]]
+    nearness = margins(model.decided(ids, scores), len(model.lesson.yes))
+    return ids[np.argsort(nearness, kind="stable")[:_NEAR_BOUNDARY]]

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from cbir.boxes import Box
-from cbir.labels.answers import completed
 from cbir.storage import files, labels, marks
 from cbir.storage.database import Database
 from cbir.storage.marks import MarkRow
@@ -47,12 +46,14 @@ class Stated(NamedTuple):
 class Statements:
     """What a file says. `said` is by label and picture; `pictures` are all that it lists.
 
+    classes: a picture is a no for the labels that it is not listed under, unless a person said otherwise.
     partial: the labels and pictures where it admits to more than it boxes, such as a crowd.
     """
 
     said: dict[tuple[str, int], Stated] = field(default_factory=dict)
     pictures: set[int] = field(default_factory=set)
     partial: set[tuple[str, int]] = field(default_factory=set)
+    classes: bool = False
     predictions: int = 0
     ignored: list[str] = field(default_factory=list)
     names: dict[str, str] = field(default_factory=dict)
@@ -76,10 +77,7 @@ def apply(
         for name, said in by_label.items():
             label = labels.find(db, name)
             held = {row.picture: row for row in (marks.current(db, label) if label else [])}
-            rows = {picture: _row(picture, stated, held.get(picture)) for picture, stated in said.items()}
-            if complete:
-                whole = (each for each in told.pictures if (name, each) not in told.partial)
-                rows |= {picture: completed(picture, rows.get(picture)) for picture in whole}
+            rows = _wanted(told, name, said, held, complete, replace)
             others = [
                 picture for picture, row in held.items() if picture not in rows and row.verdict != "skip"
             ]
@@ -100,6 +98,28 @@ def apply(
     counts = added, len(changes) - added - withdrawn, withdrawn
     boxes = sum(len(each.boxes or ()) for each in told.said.values())
     return Imported(names, len(changes), unchanged, told.predictions, *counts, boxes, unlisted, told.ignored)
+
+
+def _wanted(
+    told: Statements,
+    name: str,
+    said: dict[int, Stated],
+    held: dict[int, MarkRow],
+    complete: bool,
+    replace: bool,
+) -> dict[int, MarkRow | None]:
+    """One label's answers, as the file has them. None is no answer."""
+    rows: dict[int, MarkRow | None] = {}
+    for picture in sorted(told.pictures | said.keys()):
+        whole = complete and picture in told.pictures and (name, picture) not in told.partial
+        stated, before = said.get(picture), held.get(picture)
+        if stated and whole and stated.boxes:
+            stated = stated._replace(complete=True)
+        elif not stated and (whole or (told.classes and (replace or not (before and before.relevant)))):
+            stated = Stated(False)
+        if stated:
+            rows[picture] = _row(picture, stated, before)
+    return rows
 
 
 def _row(picture: int, stated: Stated, held: MarkRow | None) -> MarkRow | None:

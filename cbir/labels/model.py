@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 from cachetools import LRUCache
-from scipy.special import expit
 
+from cbir.labels.teaching import teaching
+from cbir.learning import odds
 from cbir.learning.bags import Bags
-from cbir.learning.labels import FOLDS, fit_label
+from cbir.learning.labels import MOST_BACKGROUND, fit_label
 from cbir.learning.mimlal import NO_KEY
 from cbir.ranking import examples
 from cbir.ranking.context import Context
@@ -20,9 +21,8 @@ from cbir.ranking.threads import one_thread
 from cbir.storage import marks, pictures
 from cbir.storage.marks import MarkRow
 
-_MOST_ANSWERS = 500
-"""Of each kind teach a label: an import may bring any number."""
 _KEPT = 2000
+_CHUNK = 1000
 
 
 class Progress(NamedTuple):
@@ -45,29 +45,19 @@ class LabelModel:
     """hint: a point to start from while there is no yes, or None."""
 
     def __init__(self, corpus: Corpus, answers: list[MarkRow], hint: np.ndarray | None) -> None:
-        digests = {
-            each: row.digest for each, row in pictures.rows(corpus.db, [a.picture for a in answers]).items()
-        }
-        self.answers = sorted(answers, key=lambda row: digests[row.picture])
+        known = pictures.rows(corpus.db, [row.picture for row in answers])
+        self.answers = sorted(answers, key=lambda row: known[row.picture].digest)
         self.asked = np.array([row.picture for row in self.answers], np.int64)
         yes, no = ([row for row in self.answers if row.verdict == verdict] for verdict in ("yes", "no"))
         self.taught = bool(yes)
-        used = yes[:_MOST_ANSWERS] + no[:_MOST_ANSWERS]
-        weak = examples.background(corpus, [row.picture for row in yes + no]).tolist()
-        ids = [row.picture for row in used] + weak
-        values = np.array([1 if row.relevant else -1 for row in used] + [0] * len(weak))
-        keys = [
-            examples.focus(corpus.bags, row.picture, row.box).shares.argmax() if row.box else NO_KEY
-            for row in used
-        ]
-        fit = fit_label(
-            corpus.bags(ids), values, np.array(keys + [NO_KEY] * len(weak)), np.arange(len(ids)) % FOLDS, hint
-        )
+        taught = teaching(corpus, yes, no)
+        ids, said = [row.picture for row, _ in taught], [row.picture for row in yes + no]
+        values = np.array([row.relevant - (row.verdict == "no") for row, _ in taught])
+        keys, counts = np.array([_key(corpus, row) for row, _ in taught]), np.array([n for _, n in taught])
+        fit = fit_label(corpus.bags(ids), values, keys, counts, hint)
         self._held_out = dict(zip(ids, fit.held_out.tolist(), strict=True))
         unpointed = 1 - sum(bool(row.boxes) for row in yes) / max(1, len(yes))
-        self.lesson = Lesson(
-            fit.concept, [row.picture for row in yes], [row.picture for row in no], unpointed
-        )
+        self.lesson = Lesson(fit.concept, said[: len(yes)], said[len(yes) :], unpointed)
         self.census = lru_cache(2)(lambda corpus: corpus.census(fit.concept))
         self.progress = lru_cache(2)(self._progress)
 
@@ -86,23 +76,27 @@ class LabelModel:
         yes, no, asked = (len(corpus.among(ids)) for ids in (self.lesson.yes, self.lesson.no, self.asked))
         scores = self.census(corpus).without(self.lesson.yes + self.lesson.no).scores
         each = self.taught * (corpus.size - yes - no) / max(1, len(scores))
-        predicted = yes + each * int((scores > 0).sum())
-        right, missed = (each * float(expit(3 * scores[side]).sum()) for side in (scores > 0, scores <= 0))
-        shares = ((yes + right) / predicted, (yes + right) / (yes + right + missed)) if predicted else (0, 0)
-        return Progress(
-            "", yes, no, asked - yes - no, round(predicted), *(round(share, 3) for share in shares)
-        )
+        shares = (round(share, 3) for share in odds.precision_and_recall(yes, scores, each))
+        return Progress("", yes, no, asked - yes - no, round(yes + each * int((scores > 0).sum())), *shares)
 
     def doubts(self, corpus: Corpus) -> list[tuple[float, MarkRow]]:
-        """Each yes and no, with the chance that a model which was not told it gives the other answer."""
-        rows = [row for row in self.answers if row.verdict != "skip" and self.taught]
-        unused = [row.picture for row in rows if row.picture not in self._held_out]
-        scores = self._held_out | dict(
-            zip(unused, self.lesson.concept.scores(corpus.bags(unused)).tolist(), strict=True)
+        """Each yes and no, with the chance of the other answer, by a model that was not told it."""
+        if len(self.lesson.yes) < 2:
+            return []
+        rows = [row for row in self.answers if row.verdict != "skip"]
+        scores, unused = (
+            dict(self._held_out),
+            [row.picture for row in rows if row.picture not in self._held_out],
         )
-        return [
-            (float(expit(-scores[row.picture] if row.relevant else scores[row.picture])), row) for row in rows
-        ]
+        for start in range(0, len(unused), _CHUNK):
+            part = unused[start : start + _CHUNK]
+            scores.update(zip(part, self.lesson.concept.scores(corpus.bags(part)).tolist(), strict=True))
+        chances = odds.chance(np.array([scores[row.picture] for row in rows], float)).tolist()
+        return [(1 - each if row.relevant else each, row) for each, row in zip(chances, rows, strict=True)]
+
+
+def _key(corpus: Corpus, row: MarkRow) -> int:
+    return int(examples.focus(corpus.bags, row.picture, row.box).shares.argmax()) if row.box else NO_KEY
 
 
 class Models:
@@ -115,7 +109,7 @@ class Models:
     @one_thread
     def of(self, context: Context, labels: dict[str, int]) -> list[LabelModel]:
         corpus = context.corpus()
-        setting = corpus.bags, examples.background(corpus, []).tobytes()
+        setting = corpus.bags, corpus.sample(MOST_BACKGROUND).tobytes()
         with self._lock:
             return [self._model(context, corpus, setting, name, label) for name, label in labels.items()]
 
