@@ -17,6 +17,7 @@ from cbir.presets import Preset
 from cbir.ranking.corpus import Corpus
 from cbir.ranking.keeper import CorpusKeeper
 from cbir.ranking.scope import Scope, Within
+from cbir.ranking.wholes import Vectors, whole_vectors
 from cbir.searching.learning import Learner
 from cbir.searching.search import Search
 from cbir.storage import files, folders, searches
@@ -85,6 +86,9 @@ class Collection:
 
     def folders(self) -> list[str]:
         return [os.fsdecode(path) for path in folders.known(self.db)]
+
+    def vectors(self, within: Within = None) -> Vectors:
+        return whole_vectors(self.corpus(within))
 
     def skipped(self) -> list[Skipped]:
         return files.skipped(self.db)

@@ -3,14 +3,17 @@ import io
 import json
 import os
 import shutil
+import subprocess
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
+from PIL import Image
 
 from cbir import CbirError, Collection
 from cbir.cli import main
-from cbir.label_export import labels_csv
-from cbir.label_import import import_csv, import_folders
+from cbir.label_export import Export, labels_csv
+from cbir.label_import import import_csv, import_folders, import_labels
 from indexer import index_folders
 
 A, B = "countryside/004.jpg", "countryside/006.jpg"
@@ -31,7 +34,7 @@ def said(collection, root):
 def take(collection, samples, tmp_path):
     def take(data, **options):
         (tmp_path / "in.csv").write_bytes(data.encode() if isinstance(data, str) else data)
-        return import_csv(collection, tmp_path / "in.csv", root=samples, **options)
+        return import_labels(collection, tmp_path / "in.csv", root=samples, **options)
 
     return take
 
@@ -70,6 +73,7 @@ def test_another_encoding_can_be_named(take, collection):
         (f"{A},dog,yes,10,20,300,400", "fractions"),
         (f"{A},dog,yes,0.1,0.2", "four numbers"),
         (f"{A},dog,yes,0,1,0,2,0,3,0,4", "more cells"),
+        (f'{A},"dog,yes\n{B},dog,yes",yes', "quote left open"),
         (f"{A},café,no", "contradicts line 2"),
     ],
 )
@@ -79,15 +83,109 @@ def test_a_bad_row_is_named_and_nothing_is_imported(take, collection, row, words
     assert collection.labelling().labels == []
 
 
+def test_a_quote_left_open_in_any_column_swallows_no_rows(take):
+    with pytest.raises(CbirError, match=r"^Line 2 .*quote"):
+        take(f'path,label,notes\n{A},dog,"a pup\n{B},dog,\n')
+
+
 def test_a_file_with_no_header_says_what_it_needs(take):
     with pytest.raises(CbirError, match="header row"):
         take(f"{A},dog\n")
 
 
-def test_of_several_boxes_the_largest_is_kept_and_a_row_with_none_keeps_it(take, collection, samples):
-    take(f"{TABLE}{A},café,yes,0,0,0.1,0.1\n")
+def test_every_box_is_kept_and_a_file_with_no_columns_for_them_keeps_them(take, collection, samples):
+    done = take(f"{TABLE}{A},café,yes,0,0,0.1,0.1\n")
+    assert (done.added, done.boxes) == (2, 2)
     assert take(f"path,label\n{A},café\n").unchanged == 1
-    assert said(collection, samples) == WANTED
+    assert collection.labelling().answers("café")[0].boxes == ((0.5, 0.25, 1, 0.75), (0, 0, 0.1, 0.1))
+
+
+def sheet(collection):
+    return list(csv.DictReader(io.StringIO(b"".join(labels_csv(collection, False)).decode("utf-8-sig"))))
+
+
+def saved(rows):
+    out = io.StringIO()
+    writer = csv.DictWriter(out, rows[0])
+    writer.writeheader(), writer.writerows(rows)
+    return out.getvalue()
+
+
+BOX = (0.5, 0.25, 1, 0.75)
+
+
+@pytest.mark.parametrize(
+    ("edit", "result", "counts"),
+    [
+        ({}, {(A, "café", "yes", BOX)}, (0, 0, 0)),
+        ({"label": "tea"}, {(A, "tea", "yes", BOX)}, (1, 0, 1)),
+        ({"label": "CAFÉ"}, {(A, "café", "yes", BOX)}, (0, 0, 0)),
+        ({"x0": "", "y0": "", "x1": "", "y1": ""}, {(A, "café", "yes", None)}, (0, 1, 0)),
+        ({"x0": "0.4"}, {(A, "café", "yes", (0.4, *BOX[1:]))}, (0, 1, 0)),
+        ({"relevant": "no"}, {(A, "café", "no", None)}, (0, 1, 0)),
+        ({"relevant": ""}, set(), (0, 0, 1)),
+        ({"label": ""}, set(), (0, 0, 1)),
+        ({"source": "prediction"}, set(), (0, 0, 1)),
+        ({"path": "evening/001.jpg"}, {("evening/001.jpg", "café", "yes", BOX)}, (1, 0, 1)),
+    ],
+)
+def test_an_edited_export_means_what_it_says(take, collection, samples, edit, result, counts):
+    take(TABLE)
+    first, second = sheet(collection)
+    edited = saved([first | edit, second])
+    planned = take(edited, dry_run=True)
+    assert said(collection, samples) == WANTED and collection.labelling().labels == ["café"]
+    assert take(edited) == planned and (planned.added, planned.changed, planned.withdrawn) == counts
+    assert said(collection, samples) == result | {(B, "café", "no", None)}
+    assert take(edited).answers == 0
+
+
+def test_a_deleted_row_is_reported_and_withdrawn_only_when_asked(take, collection, samples):
+    take(TABLE)
+    collection.labelling().answer(Image.new("RGB", (40, 40))._repr_png_(), "café")
+    shorter = saved(sheet(collection)[:1])
+    assert (take(shorter).unlisted, len(collection.labelling().answers("café"))) == (1, 3)
+    assert take(shorter, replace=True).withdrawn == 1
+    assert [each.verdict for each in collection.labelling().answers("café")] == ["yes", "yes"]
+
+
+def test_a_mistyped_path_labels_no_other_picture(take, collection):
+    take(TABLE)
+    rows = sheet(collection)
+    with pytest.raises(CbirError, match=r"^Line 4: .*04\.jpg' is not an indexed"):
+        take(saved([*rows, rows[0] | {"path": "countryside/04.jpg", "label": "tea"}]))
+
+
+def test_complete_makes_noes_of_what_is_not_listed_and_is_one_step_to_undo(take, collection):
+    labelling = collection.labelling()
+    take(f"path,label,x0,y0,x1,y1,notes\n{A},cat,0,0,1,1,\n{B},dog,,,,,\n", complete=True)
+    assert [
+        (each.verdict, each.complete) for each in labelling.answers("cat") + labelling.answers("dog")
+    ] in (
+        [("yes", True), ("no", False), ("no", False), ("yes", False)],
+        [("no", False), ("yes", True), ("yes", False), ("no", False)],
+    )
+    assert labelling.next_step().text == "Importing in.csv (4 answers)"
+    assert labelling.undo() and labelling.answers("cat") == labelling.answers("dog") == []
+
+
+def test_a_round_trip_through_libreoffice_changes_nothing(collection, samples, tmp_path):
+    assert shutil.which("soffice"), "Install LibreOffice Calc: on Debian, libreoffice-calc-nogui."
+    names = ["007", "1e3", "1/2", "2020-01-02", "TRUE", "=1+1", "'-x", "Mar 5", "14", "50%", 'é; "q", 犬']
+    labelling, rng = collection.labelling(names), np.random.default_rng(0)
+    for name in names:
+        boxes = np.sort(rng.random((2, 2, 2)), axis=1).reshape(2, 4)
+        labelling.answer(samples / A, name, boxes=boxes, complete=True)
+        labelling.answer(samples / B, name, relevant=False)
+    Export(collection, "csv").save(tmp_path / "out.csv")
+    office = ["soffice", f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}", "--headless"]
+    # Commas, quotes and UTF-8; then, as Excel would, take quoted text too for numbers and dates.
+    opening = ["--infilter=CSV:44,34,76,1,,1033,false,true", "--convert-to", "ods", "out.csv"]
+    saving = ["--convert-to", "csv:Text - txt - csv (StarCalc):59,34,76", "--outdir", "back", "out.ods"]
+    for step in opening, saving:
+        subprocess.run(office + step, cwd=tmp_path, check=True, capture_output=True, timeout=120)
+    done = import_csv(collection, tmp_path / "back/out.csv")
+    assert (done.answers, done.unchanged, labelling.labels) == (0, 2 * len(names), names)
 
 
 def test_an_export_imports_again_without_turning_predictions_into_answers(take, collection, samples):
@@ -109,7 +207,7 @@ def test_an_export_imports_again_without_turning_predictions_into_answers(take, 
     assert said(collection, samples) == before
 
 
-@pytest.mark.parametrize("exclusive", [False, True])
+@pytest.mark.parametrize("exclusive", [False, True, None])
 def test_class_folders_become_labels(collection, samples, exclusive):
     done = import_folders(collection, samples, exclusive)
     verdicts = [each.verdict for each in collection.labelling().answers("evening")]
@@ -117,8 +215,17 @@ def test_class_folders_become_labels(collection, samples, exclusive):
     assert done.labels == sorted(each.name for each in samples.iterdir() if each.is_dir())
     assert (verdicts.count("yes"), verdicts.count("no")) == (
         yeses,
-        len(collection) - yeses if exclusive else 0,
+        len(collection) - yeses if exclusive is not False else 0,
     )
+
+
+def test_class_folders_overrule_an_earlier_yes_only_when_told_to(collection, samples):
+    labelling = collection.labelling(["evening"])
+    labelling.answer(samples / A, "evening")
+    assert import_labels(collection, samples).unlisted == 1
+    assert labelling.answer_to(samples / A, "evening").verdict == "yes"
+    assert import_labels(collection, samples, complete=True).changed == 1
+    assert labelling.answer_to(samples / A, "evening").verdict == "no"
 
 
 def test_an_export_finds_a_file_again_whose_name_is_not_utf8(samples, tmp_path):
@@ -148,5 +255,9 @@ def test_the_commands_import_list_and_export(collection, samples, tmp_path):
     assert "New answers: 2" in run("import", tmp_path / "in.csv", "--root", samples)
     assert [(each["label"], each["yes"]) for each in json.loads(run("list", "--json"))] == [("café", 1)]
     assert len(run("export", "--answers-only").splitlines()) == 3
+    assert "dry run" in run("import", samples, "--exclusive", "--dry-run")
+    assert "is a folder" in run("export", "--format", "yolo", status=1)
+    assert "Pictures: 2. Boxes: 1." in run("export", tmp_path / "set", "--format", "voc")
+    assert "Known: 1" in run("import", tmp_path / "set")
     run("export", tmp_path / "out.json")
     assert len(json.loads((tmp_path / "out.json").read_text())["annotations"]) == 1

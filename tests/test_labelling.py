@@ -1,11 +1,19 @@
 """Labelling from Python, on the samples under `classic`."""
 
+import csv
+import io
+
 import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score
 
 from cbir import Collection
 from cbir.errors import InvalidInput, NotFound
+from cbir.label_export import labels_csv
+from cbir.label_import import import_folders
+from cbir.labels import teaching
+from cbir.labels.answers import Said
+from cbir.storage.marks import MarkRow
 
 NAMES = ["dahlia", "coffee", "astronaut"]
 
@@ -72,11 +80,11 @@ def test_a_skip_teaches_nothing_and_is_not_asked_again(labelling, samples):
 
 def test_labels_with_no_example_are_asked_about_and_predict_nothing(collection):
     labelling, asked = collection.labelling(["cat", "sofa"]), []
-    for _ in range(4):
+    for _ in range(12):
         question = labelling.question()
         labelling.answer(question.path, question.label, relevant=False)
         asked.append(question.label)
-    assert asked == ["cat", "sofa"] * 2
+    assert min(asked.count("cat"), asked.count("sofa")) >= 3
     assert max(score for each in labelling.scores().values() for score in each.values()) < 0
 
 
@@ -101,3 +109,76 @@ def test_a_search_becomes_a_label(collection, subjects):
         (first, "yes", box),
         (second, "no", None),
     ]
+
+
+def truthful(subjects, paths):
+    return [
+        Said(path, name, "yes" if path in subjects[name] else "no", [box] if box else None)
+        for name in NAMES
+        for path in paths
+        for box in [subjects[name].get(path)]
+    ]
+
+
+@pytest.mark.parametrize("most", [500, 20])
+def test_the_order_of_answers_does_not_matter(collection, subjects, monkeypatch, most):
+    monkeypatch.setattr(teaching, "_MOST_NO", most)
+    answers, seen = truthful(subjects, sorted(collection.vectors().paths.tolist())[::2]), []
+    for order in 1, -1:
+        labelling = collection.labelling(NAMES[::order])
+        for each in answers[::order]:
+            labelling.answer_all([each])
+        seen.append((labelling.scores(), labelling.question(), labelling.doubts(), set(labelling.progress())))
+        for name in NAMES:
+            labelling.delete(name)
+    assert seen[0] == seen[1]
+
+
+def test_of_many_noes_the_look_alikes_teach_and_the_rest_stand_for_all(collection, samples, monkeypatch):
+    monkeypatch.setattr(teaching, "_MOST_NO", 20)
+    evening = [str(path) for path in sorted((samples / "evening").iterdir())]
+    rows = {path: MarkRow(collection.images.find(path), "no") for path in collection.vectors().paths.tolist()}
+    yes, alike = [rows.pop(path)._replace(verdict="yes") for path in evening[:20]], evening[20:]
+    no = sorted(rows.values(), key=lambda row: row in map(rows.get, alike))
+    taught = {row: count for row, count in teaching.teaching(collection.corpus(), yes, no) if row in no}
+    assert len(taught) == 20 and sum(taught.values()) == pytest.approx(len(no))
+    assert sum(rows[path] in taught for path in alike) >= 5
+
+
+def test_what_is_shown_counted_and_exported_is_the_same(labelling, collection, subjects):
+    answer_some(labelling, subjects, 20)
+    rows = list(csv.DictReader(io.StringIO(b"".join(labels_csv(collection)).decode("utf-8-sig"))))
+    for progress in labelling.progress():
+        shown = [hit for hit in labelling.predictions(progress.label, 500) if hit.score > 0]
+        exported = [row for row in rows if (row["label"], row["source"]) == (progress.label, "prediction")]
+        assert len(shown) == progress.predicted - progress.yes
+        assert [(hit.path, box) for hit in shown for box in hit.boxes] == [
+            (row["path"], tuple(float(row[edge]) for edge in ("x0", "y0", "x1", "y1"))) for row in exported
+        ]
+
+
+def test_wrong_answers_are_the_most_doubtful(collection, samples):
+    import_folders(collection, samples)
+    labelling = collection.labelling(["evening", "mountains"])
+    flipped = {(str(samples / "evening/001.jpg"), "evening"), (str(samples / "evening/002.jpg"), "mountains")}
+    for path, label in flipped:
+        labelling.answer(path, label, relevant=label == "mountains")
+    assert flipped <= {(each.path, each.label) for each in labelling.doubts(12)}
+    assert {each.label for each in labelling.doubts(5, samples / "evening", "mountains")} == {"mountains"}
+
+
+def test_questions_go_most_to_the_weakest_label_and_estimates_tell_which_it_is(collection, samples):
+    labelling, rng = collection.labelling(["evening", "noise", "nothing"]), np.random.default_rng(0)
+    paths = collection.vectors().paths.tolist()
+    truth = {"evening": {path for path in paths if "/evening/" in path}, "noise": set(rng.choice(paths, 50))}
+    for name, having in truth.items():
+        labelling.answer_all([Said(path, name, "yes" if path in having else "no") for path in paths[::3]])
+    strong, weak, nothing = labelling.progress()
+    assert strong.precision > 0.85 and strong.recall > 0.85 and weak.precision * weak.recall < 0.5
+    assert (nothing.predicted, nothing.precision, nothing.recall) == (0, 0, 0)
+    labelling.delete("nothing")
+    asked = []
+    for _ in range(30):
+        asked.append((question := labelling.question()).label)
+        labelling.answer(question.path, question.label, question.path in truth[question.label])
+    assert asked.count("noise") >= 22

@@ -19,13 +19,14 @@ def write_folder(folder: Path, made: Files) -> None:
     with ExitStack() as undo:
         if not folder.exists():
             folder.mkdir(parents=True)
-            undo.callback(_prune, folder, folder)
+            undo.callback(_prune, folder, folder.parent)
         old = _earlier(folder)
         with tempfile.TemporaryDirectory(".partial", ".cbir-", folder) as staging, ExitStack() as moves:
             new = _stage(folder, Path(staging, "new"), made, old)
             for name in old:
                 _move(folder / name, Path(staging, "old", name), moves)
             for name in new:
+                moves.callback(_prune, (folder / name).parent, folder)
                 _move(Path(staging, "new", name), folder / name, moves)
             moves.pop_all()
         undo.pop_all()
@@ -63,7 +64,7 @@ def _move(source: Path, target: Path, moves: ExitStack) -> None:
 
 
 def _prune(path: Path, top: Path) -> None:
-    """Remove a folder that is empty, and those above it that then are, as far as `top`."""
+    """Remove a folder that is empty, and those above it that then are, up to `top`."""
     with suppress(OSError):
-        for each in [path, *path.parents][: len(path.parts) - len(top.parts) + 1]:
+        for each in [path, *path.parents][: len(path.parts) - len(top.parts)]:
             each.rmdir()

@@ -4,9 +4,9 @@ import numpy as np
 
 EAGERNESS = 0.3
 """Added to the log odds, so that a score above 0 is a yes: F1 is best with the line under even odds."""
-_USUAL = np.array([7.0, -0.1])
-"""The slope, and the score of even odds, that labels tend to have; each label's answers move it from them."""
-_TRUST = np.array([3.0, 0.3])
+_SLOPE = 7.0
+_TRUST = np.array([4.0, 1.0])
+"""In that usual slope, and in even odds at a score of 0. Each label's answers move it from them."""
 
 
 def chance(scores: np.ndarray) -> np.ndarray:
@@ -18,15 +18,15 @@ def calibration(held_out: np.ndarray, truths: np.ndarray, weights: np.ndarray) -
     """A factor and an offset for scores. held_out: (n,) from models that were not told the (n,) `truths`."""
     from scipy.optimize import minimize  # Slow to import, and the indexer never learns.
 
-    inputs, start = np.column_stack([held_out - _USUAL[1], np.ones(len(held_out))]), _USUAL * [1, 0]
-
     def loss(line: np.ndarray) -> tuple[float, np.ndarray]:
-        odds, drift = inputs @ line, line - start
-        value = weights @ (np.logaddexp(0, odds) - truths * odds) + _TRUST @ drift**2 / 2
-        return value, (weights * (chance(odds + EAGERNESS) - truths)) @ inputs + _TRUST * drift
+        spread = _SLOPE * np.exp(line[0]) * held_out
+        odds = spread + line[1]
+        errors = weights * (chance(odds + EAGERNESS) - truths)
+        value = weights @ (np.logaddexp(0, odds) - truths * odds) + _TRUST @ line**2 / 2
+        return value, np.array([errors @ spread, errors.sum()]) + _TRUST * line
 
-    slope, shift = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=[(1, None), (None, None)]).x
-    return float(slope), float(shift - slope * _USUAL[1] + EAGERNESS)
+    steepness, shift = minimize(loss, np.zeros(2), jac=True, method="L-BFGS-B", bounds=[(-4, 2), (None, None)]).x
+    return float(_SLOPE * np.exp(steepness)), float(shift + EAGERNESS)
 
 
 def precision_and_recall(yes: int, scores: np.ndarray, each: float) -> tuple[float, float]:
