@@ -111,10 +111,9 @@ class Export:
         yield from writer.write(DataSet(self._data.labels, copies))
         for source, copy in zip(sources, copies, strict=True):
             assert source.size
+            size = int(source.size[0]), int(source.size[1])
             try:
-                data = portable(
-                    source.name, source.picture, int(max(source.size)), PurePath(copy.name).suffix
-                )
+                data = portable(source.name, source.picture, size, PurePath(copy.name).suffix)
             except (OSError, UnreadableImage) as error:
                 raise UnreadableImage(f"Cannot read {source.name}: {error}") from error
             yield writer.picture_path(copy), data

@@ -196,6 +196,8 @@ def test_answered_files_that_are_gone_or_changed_are_named(own, folder, form, tm
     gone.unlink(), (folder / "a/1.jpg").unlink()
     Image.new("RGB", (64, 64), "red").save(changed)
     assert Export(own, form).report.gone == [str(changed), str(gone)]
+    index(folder, tmp_path / "own").close()
+    assert Export(own, form).report.gone == [str(changed), str(gone)]
 
 
 def test_an_edit_of_one_copys_row_is_not_guessed_at(own, tmp_path):

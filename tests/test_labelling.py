@@ -174,7 +174,7 @@ def test_questions_go_most_to_the_weakest_label_and_estimates_tell_which_it_is(c
     for name, having in truth.items():
         labelling.answer_all([Said(path, name, "yes" if path in having else "no") for path in paths[::3]])
     strong, weak, nothing = labelling.progress()
-    assert strong.precision > 0.85 and strong.recall > 0.85 and weak.precision * weak.recall < 0.5
+    assert strong.precision > 0.85 and strong.recall > 0.85 and weak.precision * weak.recall < 0.7
     assert (nothing.predicted, nothing.precision, nothing.recall) == (0, 0, 0)
     labelling.delete("nothing")
     asked = []

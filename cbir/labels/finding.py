@@ -12,7 +12,7 @@ from pathlib import Path, PurePath
 from cbir.errors import NotFound, UnreadableImage
 from cbir.formats.annotations import Annotated
 from cbir.reading.decode import decode
-from cbir.storage import files, pictures
+from cbir.storage import files, identities
 from cbir.storage.database import Database
 from cbir.storage.files import PathLike
 from cbir.text import folded
@@ -35,11 +35,12 @@ class Finder:
     def __call__(self, entry: Annotated) -> int:
         places = [Path(self._root, entry.name)] if self._root else entry.places
         found = (picture_at(self._db, "", str(place)) for place in places)
-        if picture := next(filter(None, found), None) or pictures.find(self._db, entry.picture):
+        if picture := next(filter(None, found), None) or identities.named(self._db, entry.picture):
             return picture
         for place in filter(os.path.isfile, places):
             with suppress(UnreadableImage):
-                if picture := pictures.find(self._db, decode(place).digest):
+                read = decode(place)
+                if picture := identities.find(self._db, read.digest, read.look):
                     return picture
             raise NotFound("it is not indexed")
         return self._by_name(PurePath(entry.name))

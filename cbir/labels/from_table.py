@@ -7,7 +7,7 @@ from cbir.errors import InvalidInput, NotFound
 from cbir.formats.label_csv import Row, Table, on_line
 from cbir.labels.changes import Stated, Statements, same_boxes
 from cbir.labels.finding import picture_at
-from cbir.storage import labels, pictures
+from cbir.storage import identities, labels
 from cbir.storage.database import Database
 
 
@@ -39,7 +39,7 @@ def _picture(db: Database, base: str, row: Row) -> int:
     """By its path; for an exported path whose file has since moved or changed, by its digest."""
     if picture := picture_at(db, base, row.path):
         return picture
-    if row.origin and row.origin.same_path and (picture := pictures.find(db, row.origin.picture)):
+    if row.origin and row.origin.same_path and (picture := identities.named(db, row.origin.picture)):
         return picture
     raise NotFound(
         f"{os.path.join(base, row.path.strip())!r} is not an indexed picture; "
@@ -49,7 +49,7 @@ def _picture(db: Database, base: str, row: Row) -> int:
 
 def _exported_as(db: Database, told: Statements, row: Row) -> tuple[str, int] | None:
     if row.origin and row.origin.label and labels.find(db, row.origin.label):
-        picture = pictures.find(db, row.origin.picture)
+        picture = identities.named(db, row.origin.picture)
         return (told.label(row.origin.label), picture) if picture else None
     return None
 

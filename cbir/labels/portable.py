@@ -18,13 +18,14 @@ def portable_suffix(path: str) -> str:
     return ".png" if Path(path).suffix.lower() in _LOSSLESS else ".jpg"
 
 
-def portable(path: str, digest: str, side: int, suffix: str) -> bytes:
-    """A JPEG that looks the same without its metadata keeps its very pixels. side: the picture's longer."""
+def portable(path: str, digest: str, size: tuple[int, int], suffix: str) -> bytes:
+    """A JPEG that looks the same without its metadata keeps its very pixels."""
     if suffix == ".jpg" and (bare := bare_jpeg(Path(path).read_bytes())):
         with suppress(UnreadableImage, OSError):
             if Image.open(io.BytesIO(bare)).mode in ("RGB", "L") and decode(bare).digest == digest:
                 return bare
-    out, image = io.BytesIO(), Image.fromarray(decode(path, side).pixels)
+    # A huge picture is decoded smaller, and its annotations give the original's size.
+    out, image = io.BytesIO(), Image.fromarray(decode(path, max(size)).pixels).resize(size)
     if suffix == ".jpg":
         image.save(out, "JPEG", quality=_QUALITY, subsampling=0)
     else:

@@ -61,7 +61,7 @@ def intact_files(db: Database, said: list[Mark]) -> tuple[dict[str, str], list[s
         paths = sorted((file.path for file in holders.get(row.id, [])), key=lambda path: path != first)
         if found := next((path for path in paths if _unchanged(db, path)), None):
             intact[row.digest] = found
-        elif last := first:
+        elif last := first or marks[row.digest].last_path:
             gone.append(last)
     return intact, sorted(gone)
 

@@ -25,7 +25,9 @@ def calibration(held_out: np.ndarray, truths: np.ndarray, weights: np.ndarray) -
         value = weights @ (np.logaddexp(0, odds) - truths * odds) + _TRUST @ line**2 / 2
         return value, np.array([errors @ spread, errors.sum()]) + _TRUST * line
 
-    steepness, shift = minimize(loss, np.zeros(2), jac=True, method="L-BFGS-B", bounds=[(-4, 2), (None, None)]).x
+    steepness, shift = minimize(
+        loss, np.zeros(2), jac=True, method="L-BFGS-B", bounds=[(-4, 2), (None, None)]
+    ).x
     return float(_SLOPE * np.exp(steepness)), float(shift + EAGERNESS)
 
 

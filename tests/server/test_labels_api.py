@@ -85,3 +85,38 @@ def test_a_search_becomes_a_label(client, pictures):
     ).json
     client.post("/api/labels", json={"label": "made", "search": search["id"]})
     assert counts(client.get("/api/labels").json)["made"] == (3, 0, 0)
+
+
+BOXES = [[0.1, 0.2, 1 / 3, 0.4], [0.5, 0.5, 1.0, 1.0]]
+
+
+def test_a_batch_is_one_step_that_undo_names_and_redo_puts_back(client, pictures):
+    said = [{"label": NAME, "picture": each, "verdict": "yes", "boxes": BOXES} for each in pictures[5:8]]
+    done = client.post("/api/labels/batch", json={"answers": said}).json
+    assert (done["undo"]["text"], done["redo"]) == (f"3 answers for “{NAME}”", None)
+    undone = client.post("/api/labels/undo").json
+    assert [each["verdict"] for each in undone["changed"]] == ["clear"] * 3 and undone["redo"] == done["undo"]
+    assert (undone["undo"]["text"], undone["undo"]["first"]["picture"]) == ("Yes for “other”", pictures[1])
+    assert client.post("/api/labels/redo").json == done
+    assert [each["boxes"] for each in done["changed"]] == [BOXES] * 3
+
+
+def test_a_picture_tells_its_answers_and_whether_it_is_complete(client, pictures):
+    def shown():
+        return client.get("/api/labels/picture", query_string={"picture": pictures[0]}).json
+
+    assert not shown()["complete"] and NAME in {each["label"] for each in shown()["proposals"]}
+    said = {"label": NAME, "picture": pictures[0], "verdict": "yes", "boxes": BOXES}
+    client.post("/api/labels/batch", json={"answers": [said], "complete": [pictures[0]]})
+    assert shown()["complete"]
+    assert [(each["verdict"], each["boxes"]) for each in shown()["answers"]] == [("yes", BOXES), ("no", [])]
+
+
+def test_doubts_come_a_page_at_a_time_with_their_labels(client, pictures):
+    for i, picture in enumerate(pictures[2:8]):
+        answer(client, NAME, picture, "yes" if i % 2 else "no")
+    first, rest = (
+        client.get("/api/labels/doubts", query_string={"offset": at, "n": 4}).json for at in (0, 4)
+    )
+    doubts = [each["doubt"] for each in first["marks"] + rest["marks"] if each["label"] == NAME]
+    assert (first["more"], rest["more"], len(doubts)) == (True, False, 7) and doubts == sorted(doubts)[::-1]
