@@ -5,10 +5,10 @@ import hmac
 import ipaddress
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from apiflask import APIFlask, abort
-from flask import Response, current_app, redirect, request
+from flask import Response, redirect, render_template, request
 from werkzeug import Response as BaseResponse
 
 _HEADERS = {
@@ -43,6 +43,8 @@ def install(app: APIFlask, access: Access) -> None:
     @app.before_request
     def guard() -> Any:
         _check_host(access)
+        if request.script_root and not request.environ["PATH_INFO"]:
+            return _to_the_folder()
         if request.method not in ("GET", "HEAD", "OPTIONS") and _is_cross_site(access):
             abort(403, "Another site may not change anything here.")
         return _check_token(access.token) if access.token and request.endpoint not in _PUBLIC else None
@@ -56,6 +58,12 @@ def install(app: APIFlask, access: Access) -> None:
     if access.token:
         app.security_schemes = {"token": {"type": "http", "scheme": "bearer"}}
         app.spec_processor(_requiring_token)
+
+
+def _to_the_folder() -> BaseResponse:
+    """The page's addresses are relative, so its own must end in a slash."""
+    query = request.query_string.decode("latin-1")
+    return redirect(f"./{quote(request.script_root.rpartition('/')[2])}/{query and '?'}{query}", 308)
 
 
 def _requiring_token(spec: Any) -> dict[str, Any]:
@@ -103,8 +111,7 @@ def _check_token(token: str) -> BaseResponse | None:
     challenge = {"WWW-Authenticate": "Bearer"}
     if not on_page:
         abort(401, "This server needs its token: send `Authorization: Bearer TOKEN`.", headers=challenge)
-    with current_app.open_resource("static/sign-in.html") as form:
-        return Response(form.read(), 401, challenge, mimetype="text/html")
+    return Response(render_template("sign-in.html", wrong="token" in request.args), 401, challenge)
 
 
 def _same(given: str, wanted: str) -> bool:
