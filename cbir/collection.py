@@ -9,16 +9,20 @@ from typing import Self
 import numpy as np
 
 from cbir.boxes import checked_box
+from cbir.browsing.duplicates import Duplicates
 from cbir.errors import InvalidInput
-from cbir.images import Images, Source
+from cbir.images import Images, PictureId, Source
+from cbir.labels.answers import Said
 from cbir.labels.labelling import Labelling
 from cbir.labels.model import Models
 from cbir.presets import Preset
 from cbir.ranking.corpus import Corpus
+from cbir.ranking.hits import Hit
 from cbir.ranking.keeper import CorpusKeeper
 from cbir.ranking.scope import Scope, Within
 from cbir.ranking.wholes import Vectors, whole_vectors
 from cbir.searching.learning import Learner
+from cbir.searching.order import Order
 from cbir.searching.search import Search
 from cbir.storage import files, folders, searches
 from cbir.storage.database import Database
@@ -34,6 +38,8 @@ class Collection:
         self.db = db
         self.images = Images(db)
         self._learner, self._label_models = Learner(self), Models()
+        self.duplicates = Duplicates(db, self.images)
+        self._order = Order(self.duplicates)
         self._resolved = lru_cache(4)(self._resolve)
         self._keeper = CorpusKeeper(db, on_change=self._forget)
 
@@ -83,6 +89,7 @@ class Collection:
     def warm(self) -> None:
         """Load now what the first search would otherwise wait for."""
         self.corpus().sample(self.corpus().size)
+        self.duplicates.warm()
 
     def folders(self) -> list[str]:
         return [os.fsdecode(path) for path in folders.known(self.db)]
@@ -103,7 +110,7 @@ class Collection:
         self._keeper.current()
         if text is not None:
             self.images.text_vector(text := checked_text(text, "A text query"))
-        search = Search(self, self._learner, searches.create(self.db, text))
+        search = Search(self, self._learner, self._order, searches.create(self.db, text))
         try:
             for i, image in enumerate(images):
                 search.add_example(image, None if i else part)
@@ -113,12 +120,30 @@ class Collection:
         return search
 
     def open_search(self, search_id: str) -> Search:
-        return Search(self, self._learner, searches.get(self.db, search_id).id)
+        return Search(self, self._learner, self._order, searches.get(self.db, search_id).id)
 
     def searches(self, named: bool = True, limit: int = -1) -> list[Search]:
         """The named searches (or the others), the latest used first."""
-        return [Search(self, self._learner, each) for each in searches.ids(self.db, named, limit)]
+        return [
+            Search(self, self._learner, self._order, each) for each in searches.ids(self.db, named, limit)
+        ]
 
     def labelling(self, labels: Iterable[str] | None = None) -> Labelling:
         """Work on some labels, which are made if need be; or, given none, on all there are."""
         return Labelling(self, self._label_models, labels)
+
+    def label_hits(self, search: Search, hits: Iterable[Hit], label: str) -> int:
+        """As one step, give a label a search's marks and a yes for each other hit. Returns how many answers.
+
+        A picture that has an answer keeps it, and only boxes that a person confirmed are taken.
+        """
+        labelling = self.labelling([label])
+        said = {hit.picture: Said(PictureId(hit.picture), label) for hit in hits}
+        for mark in (each for each in search.marks() if each.verdict != "skip"):
+            said[mark.picture] = Said(
+                PictureId(mark.picture), label, "no" if mark.verdict == "no" else "yes", mark.boxes or None
+            )
+        for answer in (each for each in labelling.answers(label) if each.verdict != "skip"):
+            said.pop(answer.picture, None)
+        labelling.answer_all(said.values())
+        return len(said)

@@ -1,7 +1,7 @@
 """Labels as CSV, or as a training set in COCO, YOLO or Pascal VOC."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path, PurePath
 
@@ -148,9 +148,3 @@ def labels_csv(collection: Collection, predictions: bool = True) -> Iterator[byt
 
 def labels_coco(collection: Collection, predictions: bool = False) -> Iterator[bytes]:
     return Export(collection, "coco", predictions=predictions).chunks()
-
-
-FORMATS: dict[str, Callable[[Collection, bool], Iterator[bytes]]] = {
-    "csv": labels_csv,
-    "coco": lambda collection, _: labels_coco(collection),
-}

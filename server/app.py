@@ -7,7 +7,7 @@ from apiflask import APIFlask
 from flask import Response
 
 from server import errors, guards, limits
-from server.api import browse, exports, label_review, labels, pictures, searches, status
+from server.api import browse, label_files, label_review, labels, marks, matches, pictures, searches, status
 from server.site import Site
 
 # Browsers refuse a module of any other type, and some Windows registries call .js plain text.
@@ -22,7 +22,7 @@ def create_app(site: Site, access: guards.Access) -> APIFlask:
     for part in (errors, limits):
         part.install(app)
     guards.install(app, access)
-    for module in (status, browse, pictures, searches, labels, label_review, exports):
+    for module in (status, browse, pictures, searches, marks, matches, labels, label_review, label_files):
         app.register_blueprint(module.blueprint)
 
     @app.get("/")

@@ -4,6 +4,11 @@ Folders are given as they are stored, and only ever compared with the index: no 
 """
 
 import os
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import PurePath
 from threading import Lock
 from typing import Any
 
@@ -16,6 +21,7 @@ from cbir.records import neural
 from cbir.storage import files, folders, listings, pictures
 from cbir.storage.database import Database
 from cbir.storage.listings import Entry, Folder
+from cbir.text import folded
 
 _OVERVIEW_SAMPLE = 500
 
@@ -45,18 +51,56 @@ class Catalogue:
         return folder
 
     @_kept
+    def roots(self) -> list[Folder]:
+        """The indexed folders that hold pictures."""
+        return self._sorted(
+            [root for path in folders.known(self._db) if (root := listings.folder(self._db, path))]
+        )
+
     def top_folders(self) -> list[Folder]:
-        """The indexed folders that hold pictures or, if there is only one, those in it."""
-        roots = [root for path in folders.known(self._db) if (root := listings.folder(self._db, path))]
+        """The same or, if there is only one, those in it."""
+        roots = self.roots()
         return self.subfolders(roots[0].path) if len(roots) == 1 else roots
 
     @_kept
     def subfolders(self, folder: str) -> list[Folder]:
-        return listings.subfolders(self._db, _key(folder))
+        return self._sorted(listings.subfolders(self._db, _key(folder)))
+
+    def _sorted(self, found: list[Folder]) -> list[Folder]:
+        return sorted(found, key=lambda each: (_natural(os.path.basename(each.path)), each.path))
+
+    def name(self, folder: str) -> str:
+        """A folder's last name. An indexed folder gets as many more as tell it from the others."""
+        roots = [PurePath(os.fsdecode(path)).parts for path in folders.known(self._db)]
+        parts, length = PurePath(folder).parts, 1
+        while parts in roots and sum(root[-length:] == parts[-length:] for root in roots) > 1:
+            length += 1
+        return os.path.join(*parts[-length:])
+
+    @_kept
+    def _children(self, folder: str) -> list[tuple[str, bool]]:
+        """Names, each with whether it is a folder's."""
+        inner = [(os.path.basename(each.path), True) for each in self.subfolders(folder)]
+        own = [(name, False) for name in listings.names_in(self._db, _key(folder))]
+        return sorted(inner + own, key=lambda child: _natural(child[0]))
+
+    def _walk(self, folder: str, after: list[str]) -> Iterator[str]:
+        """The paths below a folder that follow the one whose names, from there down, are `after`."""
+        children = self._children(folder)
+        start = (
+            bisect_left(children, _natural(after[0]), key=lambda child: _natural(child[0])) if after else 0
+        )
+        for name, is_folder in islice(children, start, None):
+            resumed = after[:1] == [name]
+            if is_folder:
+                yield from self._walk(os.path.join(folder, name), after[1:] if resumed else [])
+            elif not resumed:
+                yield os.path.join(folder, name)
 
     def files(self, folder: str, after: str, n: int) -> list[Entry]:
-        """The next `n` files below a folder, by path. `after` is the last one's path, or "" at first."""
-        return listings.below(self._db, _key(folder), os.fsencode(after), n)
+        """The next `n` files below a folder, by name. `after` is the last one's path, or "" at first."""
+        names = after.removeprefix(os.path.join(folder, "")).split(os.sep) if after else []
+        return listings.at(self._db, list(islice(self._walk(folder, names), n)))
 
     def holding(self, picture: int) -> list[Entry]:
         return listings.holding(self._db, picture)
@@ -75,6 +119,11 @@ class Catalogue:
             whole = pictures.bags(self._db, preset, ids).whole
             vectors = neural(whole) if preset.model else whole["histogram"].astype(np.float32)
             return listings.one_file_each(self._db, ids[_representatives(vectors, n)].tolist())
+
+
+def _natural(name: str) -> tuple[str, str]:
+    """Sorts 2 before 10, and takes no notice of case."""
+    return re.sub("[0-9]+", lambda digits: digits[0].zfill(20), folded(name)), name
 
 
 def _key(folder: str) -> bytes:

@@ -37,19 +37,19 @@ class Ranker:
         self, concept: Concept, yes: list[int], no: list[int], unpointed: float, corpus: Corpus
     ) -> None:
         self.corpus, self.concept, self._unpointed = corpus, concept, unpointed
-        self._yes, self._marked = yes, yes + no
+        self.yes, self.marked = yes, yes + no
         self._ranked = 0, Ranking(np.zeros(0, np.int64), np.zeros(0))
 
     @cached_property
     def _unmarked_count(self) -> int:
-        return self.corpus.size - len(self.corpus.among(self._marked))
+        return self.corpus.size - len(self.corpus.among(self.marked))
 
     def unmarked(self, count: int, done: Ids = ()) -> Ranking:
         """At least the best `count` of the pictures that have no yes or no, and are not `done`."""
         depth, ranking = self._ranked
         if depth < count + len(done) and len(ranking.ids) < self._unmarked_count:
             depth = max(count + len(done), DEPTH)
-            ranking = self.corpus.rank(self.concept, depth, self._marked)
+            ranking = self.corpus.rank(self.concept, depth, self.marked)
             self._ranked = depth, ranking
         return ranking.without(done)
 
@@ -59,18 +59,18 @@ class Ranker:
 
     def best(self, count: int) -> Ranking:
         """The best `count`, marked or not."""
-        return self.unmarked(count).joined(self._scored(self._marked)).best_first().take(slice(count))
+        return self.unmarked(count).joined(self._scored(self.marked)).best_first().take(slice(count))
 
     def matches(self, line: float = 0) -> np.ndarray:
         """The pictures marked yes, and the unmarked ones that score above the line."""
         count = self.likely(line) + DEPTH
         while len((ranking := self.unmarked(count)).ids) >= count and ranking.scores[count - 1] > line:
             count *= 2
-        return np.append(self.corpus.among(self._yes), ranking.ids[ranking.scores > line])
+        return np.append(self.corpus.among(self.yes), ranking.ids[ranking.scores > line])
 
     @cached_property
     def _census(self) -> Ranking:
-        return self.corpus.census(self.concept).without(self._marked)
+        return self.corpus.census(self.concept).without(self.marked)
 
     def likely(self, line: float = 0) -> int:
         """About how many matches there are. Past the shortlist, a sample stands for the rest."""
@@ -78,7 +78,7 @@ class Ranker:
         found = int((scores > line).sum())
         if found >= DEPTH and len(scores) < self._unmarked_count and len(self._census.ids):
             found = max(found, round(self._unmarked_count * float((self._census.scores > line).mean())))
-        return found + len(self.corpus.among(self._yes))
+        return found + len(self.corpus.among(self.yes))
 
     def candidates(self, count: int, done: Ids) -> Ranking:
         """What `count` questions may be chosen from, in no order.

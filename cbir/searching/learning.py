@@ -21,11 +21,12 @@ class Learner:
         self._context = context
         self._learned = lru_cache(16)(self._learn)
 
-    def __call__(self, search: str) -> tuple[Lesson, Evidence]:
+    def __call__(self, search: str, earlier: int = 0) -> tuple[Lesson, Evidence]:
+        """As it is, or as it was so many answers earlier."""
         db = self._context.db
         corpus, row = self._context.corpus(), searches.get(db, search)
         said = tuple(mark for mark in marks.current(db, search) if mark.verdict != "skip")
-        return self._learned(corpus, row.text, row.emphasis, said)
+        return self._learned(corpus, row.text, row.emphasis, said[: len(said) - earlier])
 
     def clear(self) -> None:
         self._learned.cache_clear()

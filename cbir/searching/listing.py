@@ -1,24 +1,54 @@
 """A search's results as a person pages through them, with duplicates folded away."""
 
-from cbir.browsing.duplicates import Duplicates, Fold, Group
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+
+from cbir.ranking.hits import Hit
 from cbir.ranking.scope import Within
+from cbir.ranking.threads import one_thread
 from cbir.searching.search import Search
+from cbir.storage import pictures
 from cbir.storage.database import Database
 
-_SPARE = 10
+Fold = Literal["none", "exact", "near"]
+
+
+@dataclass
+class Group:
+    """The best of some look-alikes. `exact` files hold the very same pixels; `near` ones a changed copy."""
+
+    best: Hit
+    exact: list[Hit] = field(default_factory=list)
+    near: list[Hit] = field(default_factory=list)
 
 
 class Listing:
     def __init__(self, db: Database) -> None:
-        self._duplicates = Duplicates(db)
+        self._db = db
 
-    def unmarked(self, search: Search, within: Within, fold: Fold, count: int) -> list[Group]:
-        """The best `count` groups of the pictures that have no yes or no."""
-        depth = count + _SPARE
-        while count:
-            hits = search.unmarked(depth, within)
-            groups = self._duplicates.fold(hits, fold)
-            if len(groups) >= count or len(hits) < depth:
-                return groups[:count]
-            depth *= 2
-        return []
+    @one_thread
+    def unmarked(
+        self, search: Search, within: Within, fold: Fold, offset: int, n: int
+    ) -> tuple[list[Group], bool]:
+        """A page of the pictures that have no yes or no, and whether there are more."""
+        ranker, places = search.places(offset + n + 1, within)
+        # A row is a score, the pictures that it shows, and which of the first one's files, if only one.
+        rows: list[tuple[float, list[int], int | None]] = [(score, ids, None) for score, ids in places]
+        if fold != "near":
+            rows = [(score, [each], None) for score, ids, _ in rows for each in ids]
+        if fold == "none":
+            holders = ranker.corpus.holders([ids[0] for _, ids, _ in rows])
+            rows = [(score, ids, i) for score, ids, _ in rows for i in range(len(holders.get(ids[0], [])))]
+        page = rows[offset : offset + n]
+        shown = pictures.rows(self._db, [each for _, ids, _ in page for each in ids])
+        files: dict[str, list[Hit]] = {row.digest: [] for row in shown.values()}
+        for hit in ranker.hits(np.array(list(shown), np.int64)):
+            files[hit.picture].append(hit)
+        groups = []
+        for score, ids, only in page:
+            own, *near = ([replace(hit, score=score) for hit in files[shown[each].digest]] for each in ids)
+            if own := own if only is None else own[only : only + 1]:
+                groups.append(Group(own[0], own[1:], [hit for hits in near for hit in hits]))
+        return groups, len(rows) > offset + n

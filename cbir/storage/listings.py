@@ -48,17 +48,27 @@ def subfolders(db: Database, path: bytes) -> list[Folder]:
                SELECT substr(rest, 1, instr(rest, ?1) - 1) AS name, count(*) AS images, min(picture) AS cover
                FROM (SELECT substr(path, ?2) AS rest, picture FROM searchable WHERE path >= ?3 AND path < ?4)
                WHERE instr(rest, ?1) GROUP BY name
-           ) JOIN pictures ON id = cover ORDER BY name""",
+           ) JOIN pictures ON id = cover""",
         *(os.fsencode(os.sep), len(low) + 1, low, high),
     )
     return [Folder(os.fsdecode(low + name), *rest) for name, *rest in found]
 
 
-def below(db: Database, path: bytes, after: bytes, n: int) -> list[Entry]:
-    """The next `n` files below a folder, by path."""
+def names_in(db: Database, path: bytes) -> list[str]:
+    """The files that lie directly in a folder."""
     low, high = files.key_bounds(path)
-    sql = f"SELECT path, {_JOINED} WHERE path > ? AND path < ? ORDER BY path LIMIT ?"
-    return _entries(db, sql, max(low, after), high, n)
+    found = db.column(
+        f"SELECT name FROM (SELECT substr(path, ?) AS name FROM searchable WHERE {files.UNDER}) "
+        "WHERE NOT instr(name, ?)",
+        *(len(low) + 1, low, high, os.fsencode(os.sep)),
+    )
+    return [os.fsdecode(name) for name in found]
+
+
+def at(db: Database, paths: list[str]) -> list[Entry]:
+    """In the order asked for."""
+    sql = f"SELECT path, {_JOINED} WHERE path = ?"
+    return [entry for path in paths for entry in _entries(db, sql, os.fsencode(path))]
 
 
 def holding(db: Database, picture: int) -> list[Entry]:

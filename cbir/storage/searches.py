@@ -19,6 +19,8 @@ class SearchRow(NamedTuple):
     text: str | None
     emphasis: str
     scope: str
+    line: float
+    top: int | None
 
 
 def create(db: Database, text: str | None) -> str:
@@ -29,7 +31,9 @@ def create(db: Database, text: str | None) -> str:
 
 
 def get(db: Database, search: str) -> SearchRow:
-    for row in db.rows("SELECT id, name, text, emphasis, scope FROM searches WHERE id = ?", search):
+    for row in db.rows(
+        "SELECT id, name, text, emphasis, scope, line, top FROM searches WHERE id = ?", search
+    ):
         return SearchRow(*row)
     raise NotFound("There is no such search; it may have been deleted.")
 
@@ -47,6 +51,12 @@ def update(
     with db.transaction():
         use(db, search)
         db.rows(f"UPDATE searches SET {column} = ? WHERE id = ?", value, search)
+
+
+def move_line(db: Database, search: str, line: float, top: int | None) -> None:
+    with db.transaction():
+        use(db, search)
+        db.rows("UPDATE searches SET line = ?, top = ? WHERE id = ?", line, top, search)
 
 
 def use(db: Database, search: str) -> None:

@@ -48,7 +48,7 @@ class Pictures(Output):
 
 
 def _named(path: str) -> dict[str, Any]:
-    return {"key": key_of(path), "name": os.path.basename(path) or path}
+    return {"key": key_of(path), "name": site().catalogue.name(path)}
 
 
 def _trail(folder: str) -> list[str]:
@@ -75,7 +75,7 @@ def folders(query: FoldersQuery) -> dict[str, Any]:
 @blueprint.input(PicturesQuery, location="query", arg_name="query")
 @blueprint.output(Pictures)
 def pictures(query: PicturesQuery) -> dict[str, Any]:
-    """Page through a folder by path. With no folder: a varied overview, then every picture, shuffled."""
+    """Page through a folder by name. With no folder: a varied overview, then every picture, shuffled."""
     catalogue, n = site().catalogue, query.n
     found: list[Entry]
     if folder := query.within:

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from cbir.formats.archives import zip_chunks
 from cbir.label_export import Export
-from server.api.exports import _download as download
+from server.api.downloads import download
 from server.api.label_shapes import Scoped
 from server.api.shapes import Output, Path, file_response
 from server.site import site

@@ -6,15 +6,15 @@ from apiflask import APIBlueprint
 from flask import Response
 from pydantic import Field
 
+from cbir.boxes import checked_box
 from cbir.images import PictureId
 from cbir.reading.decode import PREVIEW_TYPE, encode_preview
 from cbir.storage import pictures
-from server.api.shapes import Digest, Output, Part, Path, file_response, part_of
+from server.api.shapes import Card, Digest, Input, Output, Part, Path, file_response, part_of
 from server.site import site
 
 blueprint = APIBlueprint("pictures", __name__, url_prefix="/api/pictures/<picture>")
 _PREVIEW_SIDE = 2048
-_MOST_PATHS = 20
 
 
 class Details(Output):
@@ -22,8 +22,16 @@ class Details(Output):
     width: int
     height: int
     files: int = Field(description="How many files hold exactly this picture.")
-    paths: list[Path] = Field(description=f"The first {_MOST_PATHS} of them.")
+    paths: list[Path]
+    near: list[Card] = Field(
+        description="The files that hold a resized or recompressed version, the largest first."
+    )
     regions: list[Part]
+
+
+class CropQuery(Input):
+    box: str = Field(description="X0,Y0,X1,Y1, in fractions of the upright picture.")
+    side: int = Field(512, ge=16, le=4096, description="The most pixels each way. It is never enlarged.")
 
 
 def _find(picture: str) -> int:
@@ -33,15 +41,17 @@ def _find(picture: str) -> int:
 @blueprint.get("")
 @blueprint.output(Details)
 def details(picture: str) -> dict[str, Any]:
-    """Describe a picture: its size, its files and its regions."""
+    """Describe a picture: its size, its files, its near copies and its regions."""
     collection, found = site().collection, _find(picture)
     row, holders = pictures.rows(collection.db, [found])[found], site().catalogue.holding(found)
+    copies = collection.duplicates.groups([found]).get(found, [])
     return {
         "picture": picture,
         "width": row.width,
         "height": row.height,
         "files": len(holders),
-        "paths": [entry.path for entry in holders[:_MOST_PATHS]],
+        "paths": [entry.path for entry in holders],
+        "near": [entry for copy in copies if copy != found for entry in site().catalogue.holding(copy)],
         "regions": [part_of(region) for region in collection.images.regions(found)],
     }
 
@@ -60,6 +70,17 @@ def preview(picture: str) -> Response:
     pixels = site().collection.images.pixels(_find(picture), _PREVIEW_SIDE)
     # Not for ever: while the file's drive is unplugged, this is only the thumbnail.
     return _image(encode_preview(pixels, _PREVIEW_SIDE, quality=85), "max-age=600")
+
+
+@blueprint.get("/crop")
+@blueprint.input(CropQuery, location="query", arg_name="query")
+@blueprint.doc(responses=file_response(PREVIEW_TYPE))
+def crop(picture: str, query: CropQuery) -> Response:
+    """Get a part of it, from the original's pixels. It carries no metadata."""
+    box = checked_box(query.box.split(","))
+    assert box
+    pixels = site().collection.images.part(_find(picture), box, query.side)
+    return _image(encode_preview(pixels, query.side, quality=85), "max-age=600")
 
 
 def _image(data: bytes, keeping: str) -> Response:

@@ -1,13 +1,14 @@
 """A round: all that the page shows of a search, which every change to one answers with."""
 
+import os
 from dataclasses import replace
 from typing import Any, Literal
 
 from pydantic import Field
 
-from cbir.browsing.duplicates import Fold, Group
 from cbir.ranking.hits import Mark
 from cbir.ranking.scope import Scope
+from cbir.searching.listing import Fold, Group
 from cbir.searching.search import Search
 from server.api.shapes import (
     Card,
@@ -18,9 +19,11 @@ from server.api.shapes import (
     Offset,
     Output,
     Part,
+    Path,
     match_of,
     part_of,
 )
+from server.names import key_of
 from server.site import site
 
 Emphasis = Literal["subject", "colour", "texture"]
@@ -75,11 +78,37 @@ class Summary(Output):
 class ConceptPart(Card, Part):
     """A part of a relevant picture that shows what has been learned."""
 
+    last_path: Path | None
+
+
+class Step(Output):
+    text: Path
+    size: int = Field(description="How many marks it made.")
+    first: Card
+
 
 class Round(Summary, Results):
+    folder: str = Field(description="The `key` of the folder that it is about, if any.")
+    label: str
+    line: float = Field(description="Results that score above it are matches.")
+    settled: bool = Field(description="The last answers have hardly changed the matches.")
+    undo: Step | None = Field(description="What undo would take back.")
+    redo: Step | None
     likely: int = Field(description="About how many pictures in the scope match, marked ones included.")
     questions: list[Match]
     concept: list[ConceptPart]
+
+
+def opened(search: str, query: Filtered) -> Search:
+    """Fails on a bad filter, before anything is changed."""
+    query.scope(found := site().collection.open_search(search))
+    return found
+
+
+def step_of(search: Search, redo: bool) -> dict[str, Any] | None:
+    """The first example is where a search began: there is nothing before it to go back to."""
+    step = search.next_step(redo)
+    return step._asdict() if step and (redo or search.text or not step.earliest) else None
 
 
 def summary_of(search: Search, marks: list[Mark], counted: list[Mark]) -> dict[str, Any]:
@@ -96,8 +125,8 @@ def summary_of(search: Search, marks: list[Mark], counted: list[Mark]) -> dict[s
 
 
 def results_of(search: Search, query: Filtered, offset: int, n: int) -> dict[str, Any]:
-    groups = site().listing.unmarked(search, query.scope(search), query.fold, offset + n + 1)[offset:]
-    return {"results": [_result_of(group) for group in groups[:n]], "more": len(groups) > n}
+    groups, more = site().listing.unmarked(search, query.scope(search), query.fold, offset, n)
+    return {"results": [_result_of(group) for group in groups], "more": more}
 
 
 def _result_of(group: Group) -> dict[str, Any]:
@@ -111,6 +140,12 @@ def round_of(search: Search, query: RoundQuery) -> dict[str, Any]:
     return {
         **summary_of(search, marks, search.marks(scope)),
         **results_of(search, query, 0, query.n),
+        "folder": key_of(os.fspath(scope.folder or "")),
+        "label": scope.label or "",
+        "line": search.line(scope),
+        "settled": search.settled(scope),
+        "undo": step_of(search, redo=False),
+        "redo": step_of(search, redo=True),
         "likely": search.likely_matches(scope),
         "questions": [match_of(hit) for hit in search.peek_questions(query.questions, scope)],
         "concept": [

@@ -1,8 +1,6 @@
-"""Searches and their marks."""
+"""Searches: starting, listing, changing and paging through them."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import Any, Literal
+from typing import Any
 
 from apiflask import APIBlueprint, EmptySchema
 from pydantic import Field
@@ -12,29 +10,17 @@ from cbir.images import PictureId
 from cbir.searching.search import Search
 from server.api.rounds import (
     Emphasis,
-    Filtered,
     Results,
     ResultsQuery,
     Round,
     RoundQuery,
     Summary,
+    opened,
     results_of,
     round_of,
     summary_of,
 )
-from server.api.shapes import (
-    PAGE,
-    Card,
-    Count,
-    Digest,
-    Fractions,
-    Input,
-    Marked,
-    Name,
-    Offset,
-    Output,
-    Upload,
-)
+from server.api.shapes import Card, Digest, Fractions, Input, Name, Output, Upload
 from server.site import site
 
 blueprint = APIBlueprint("searches", __name__, url_prefix="/api/searches")
@@ -55,23 +41,9 @@ class NewSearch(Input):
 class Changes(Input):
     name: Name | None = Field(None, description="Null takes the name away.")
     emphasis: Emphasis = "subject"
-
-
-class NewMark(Example):
-    verdict: Literal["yes", "no", "skip", "clear", "example"] = Field(
-        description="An example is a yes whose box is also looked at closely, by a run of the model."
-    )
-
-
-class MarksQuery(Filtered):
-    verdict: Literal["yes", "no", "skip"] = "yes"
-    offset: Offset = 0
-    n: Count = PAGE
-
-
-class Marks(Output):
-    marks: list[Marked] = Field(description="The latest first.")
-    more: bool
+    line: float | None = Field(None, description="Move the line to this score; 0 is where it starts.")
+    top: int | None = Field(None, ge=0, le=100_000, description="Keep it where this many pictures match.")
+    last: Digest | None = Field(None, description="The same, for as many as reach to this picture.")
 
 
 class Listed(Summary):
@@ -83,30 +55,10 @@ class Searches(Output):
     recent: list[Listed]
 
 
-class Undone(Round):
-    changed: list[Marked] = Field(description="The picture whose mark changed, as it is now; or nothing.")
-
-
-def _open(search: str, query: RoundQuery) -> Search:
-    """Fails on a bad filter, before anything is changed."""
-    query.scope(opened := site().collection.open_search(search))
-    return opened
-
-
 def _listed(search: Search) -> dict[str, Any]:
     marks = search.marks()
     covers = [mark for mark in marks if mark.verdict in ("example", "yes")][:3]
     return {**summary_of(search, marks, marks), "covers": covers}
-
-
-@contextmanager
-def _keeping_a_query(search: Search) -> Iterator[None]:
-    """Rolls back a change that would leave nothing to search for."""
-    db = site().collection.db
-    with db.transaction():
-        yield
-        if not search.text and all(mark.verdict in ("no", "skip") for mark in search.marks()):
-            raise InvalidInput("That is the only example, and a search needs one. Mark another yes first.")
 
 
 @blueprint.get("")
@@ -154,7 +106,7 @@ def start_from_upload(query: RoundQuery, form: Upload) -> dict[str, Any]:
 @blueprint.output(Round)
 def show(search: str, query: RoundQuery) -> dict[str, Any]:
     """Get a search's results and questions, over the collection as it is now."""
-    return round_of(_open(search, query), query)
+    return round_of(opened(search, query), query)
 
 
 @blueprint.patch("/<search>")
@@ -162,13 +114,21 @@ def show(search: str, query: RoundQuery) -> dict[str, Any]:
 @blueprint.input(Changes, arg_name="body")
 @blueprint.output(Round)
 def change(search: str, query: RoundQuery, body: Changes) -> dict[str, Any]:
-    """Save a search and its filters under a name, or choose what matters most. The rest stays."""
-    opened = _open(search, query)
+    """Save a search and its filters under a name, choose what matters most, or move its line."""
+    found = opened(search, query)
+    if [body.line, body.top, body.last].count(None) < 2:
+        raise InvalidInput("Give only one of line, top and last.")
     if "name" in body.model_fields_set:
-        opened.name, opened.scope = body.name, query.scope(opened)
+        found.name, found.scope = body.name, query.scope(found)
     if "emphasis" in body.model_fields_set:
-        opened.emphasis = body.emphasis
-    return round_of(opened, query)
+        found.emphasis = body.emphasis
+    if body.top is not None:
+        found.take_top(body.top)
+    elif body.last is not None:
+        found.take_through(PictureId(body.last), query.scope(found))
+    elif body.line is not None:
+        found.move_line(body.line)
+    return round_of(found, query)
 
 
 @blueprint.delete("/<search>")
@@ -185,65 +145,3 @@ def delete(search: str) -> str:
 def results(search: str, query: ResultsQuery) -> dict[str, Any]:
     """Page through the results."""
     return results_of(site().collection.open_search(search), query, query.offset, query.n)
-
-
-@blueprint.get("/<search>/marks")
-@blueprint.input(MarksQuery, location="query", arg_name="query")
-@blueprint.output(Marks)
-def marks(search: str, query: MarksQuery) -> dict[str, Any]:
-    """Page through the pictures with one verdict. Examples count as yes."""
-    wanted = ("yes", "example") if query.verdict == "yes" else (query.verdict,)
-    opened = site().collection.open_search(search)
-    every = opened.marks(query.scope(opened))
-    found = [each for each in reversed(every) if each.verdict in wanted][query.offset :]
-    return {"marks": found[: query.n], "more": len(found) > query.n}
-
-
-@blueprint.post("/<search>/marks")
-@round_query
-@blueprint.input(NewMark, arg_name="body")
-@blueprint.output(Round)
-def mark(search: str, query: RoundQuery, body: NewMark) -> dict[str, Any]:
-    """Mark a picture, learn, rank and choose questions: one round of feedback."""
-    opened, picture = _open(search, query), PictureId(body.picture)
-    if body.verdict == "example":
-        opened.add_example(picture, body.box)
-    elif body.verdict == "yes":
-        opened.mark(picture, True, body.box)
-    else:
-        with _keeping_a_query(opened):
-            if body.verdict == "no":
-                opened.mark(picture, False, body.box)
-            else:
-                (opened.skip if body.verdict == "skip" else opened.unmark)(picture)
-    return round_of(opened, query)
-
-
-@blueprint.post("/<search>/uploads")
-@round_query
-@blueprint.input(Upload, location="files", arg_name="form")
-@blueprint.output(Round)
-def add_upload(search: str, query: RoundQuery, form: Upload) -> dict[str, Any]:
-    """Add an image file as one more example."""
-    opened = _open(search, query)
-    opened.add_example(form.image.read(), form.part)
-    return round_of(opened, query)
-
-
-@blueprint.post("/<search>/undo")
-@round_query
-@blueprint.output(Undone)
-def undo(search: str, query: RoundQuery) -> dict[str, Any]:
-    """Take back the last change to the marks."""
-    opened = _open(search, query)
-    before = opened.marks()
-    # The first example is where the search began: there is nothing before it to go back to.
-    with suppress(InvalidInput), _keeping_a_query(opened):
-        opened.undo()
-    after = opened.marks()
-    gone: dict[str, Any] = {
-        each.picture: {**vars(each), "verdict": "clear", "box": None, "boxes": []}
-        for each in {*before} - {*after}
-    }
-    changed = gone | {each.picture: vars(each) for each in {*after} - {*before}}
-    return {**round_of(opened, query), "changed": list(changed.values())}

@@ -52,7 +52,7 @@ class Output(BaseModel):
 
 
 class Card(Output):
-    """A picture. `path` is null for an upload."""
+    """A picture. `path` is null where no indexed file holds it, as for an upload."""
 
     picture: Digest
     path: Path | None
@@ -75,6 +75,7 @@ class Match(Card, Part):
 
 
 class Marked(Card):
+    last_path: Path | None = Field(description="Where it was, if its file has gone or changed.")
     verdict: str
     box: Fractions | None
     boxes: list[Fractions]

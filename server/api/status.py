@@ -1,11 +1,13 @@
 """The state of the server and its collection."""
 
+import os
 from typing import Any
 
 from apiflask import APIBlueprint
 from pydantic import Field
 
 from cbir.storage import files
+from indexer.mounts import is_unplugged
 from server import limits
 from server.api.shapes import Count, Input, Offset, Output, Path
 from server.site import site
@@ -21,7 +23,8 @@ class Progress(Output):
     stage: str
     done: int
     total: int = Field(description="0 while it is unknown.")
-    rate: float = Field(description="Files a second.")
+    unit: str = Field(description="What is counted, if not files: MB in a download.")
+    rate: float = Field(description="So many a second.")
     seconds_left: float | None
 
 
@@ -33,6 +36,7 @@ class Status(Output):
     generation: int = Field(description="Changes whenever the searchable files do.")
     indexing: Progress | None
     indexing_error: Path | None
+    missing_folders: list[Path] = Field(description="Indexed folders that are missing or empty just now.")
     max_upload: int = Field(description="In bytes.")
 
 
@@ -73,6 +77,11 @@ def status() -> dict[str, Any]:
         "skipped": files.count_skipped(here.collection.db),
         "indexing": progress,
         "indexing_error": here.indexing.error,
+        "missing_folders": [
+            root.path
+            for root in here.catalogue.roots()
+            if is_unplugged(here.collection.db, os.fsencode(root.path))
+        ],
         "max_upload": limits.MAX_UPLOAD,
     }
 

@@ -10,7 +10,7 @@ from server.background import Job
 from server.guards import Access
 from server.site import Site
 from tests.server import awkward
-from tests.server.running import Server
+from tests.server.running import Server, program
 
 
 @pytest.fixture
@@ -54,9 +54,7 @@ def server(indexed_samples, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if not path:
-        pytest.fail("The page's tests need Chromium or Chrome on PATH: `apt install chromium`, for one.")
+    path = program("chromium", "chromium-browser", "google-chrome")
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
@@ -80,6 +78,11 @@ def new_page(browser):
     for context in contexts:
         context.close()
     assert not faults
+
+
+@pytest.fixture
+def phone(new_page):
+    return new_page(viewport={"width": 360, "height": 700}, has_touch=True, is_mobile=True)
 
 
 @pytest.fixture

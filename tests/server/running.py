@@ -1,16 +1,16 @@
-"""Real servers for the tests: `cbir serve` in a process of its own, and a proxy to put in front of it."""
+"""Real servers for the tests: `cbir serve` in a process of its own, and nginx to put in front of it."""
 
 import os
 import re
+import shutil
+import socket
 import subprocess
 import sys
-import threading
 import time
 from contextlib import contextmanager
-from http.client import HTTPConnection
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
+import pytest
 import requests
 
 CBIR = [sys.executable, "-c", "from cbir.cli import main; main()"]
@@ -54,32 +54,30 @@ class Server:
         return self.wait_until(lambda status: not status["indexing"])
 
 
+def program(name, *other_names):
+    """A program's path. A test that needs it fails without it."""
+    search = os.pathsep.join([os.environ["PATH"], "/usr/sbin"])
+    found = (shutil.which(each, path=search) for each in (name, *other_names))
+    return next(filter(None, found), None) or pytest.fail(f"This test needs {name}: apt-get install {name}")
+
+
 @contextmanager
-def proxy(port, prefix):
-    """Does as nginx's `proxy_pass` with a URI: takes the prefix off, and sends its own Host."""
-
-    class Forward(BaseHTTPRequestHandler):
-        def forward(self):
-            if not self.path.startswith(f"{prefix}/"):
-                return self.send_error(404)
-            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            headers = {name: value for name, value in self.headers.items() if name.lower() != "host"}
-            upstream = HTTPConnection("127.0.0.1", port)
-            upstream.request(self.command, self.path.removeprefix(prefix), body, headers)
-            answer = upstream.getresponse()
-            self.send_response_only(answer.status)
-            for name, value in answer.getheaders():
-                if name.lower() != "transfer-encoding":
-                    self.send_header(name, value)
-            self.end_headers()
-            self.wfile.write(answer.read())
-            return upstream.close()
-
-        do_GET = do_POST = do_PATCH = do_DELETE = forward
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Forward) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+def nginx(directory, location):
+    """nginx with one `location` block. Yields its address."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    kinds = "client_body", "proxy", "fastcgi", "uwsgi", "scgi"
+    paths = "".join(f"{kind}_temp_path {kind};" for kind in kinds)
+    (directory / "nginx.conf").write_text(
+        "daemon off; master_process off; pid nginx.pid; events {} "
+        f"http {{ access_log off; {paths} server {{ listen 127.0.0.1:{port}; {location} }} }}"
+    )
+    with subprocess.Popen([program("nginx"), "-p", directory, "-c", "nginx.conf", "-e", "stderr"]) as process:
         try:
-            yield f"http://localhost:{server.server_port}{prefix}/"
+            # It writes this file once it listens.
+            while not (directory / "nginx.pid").exists():
+                assert process.poll() is None
+                time.sleep(0.05)
+            yield f"http://localhost:{port}"
         finally:
-            server.shutdown()
+            process.terminate()

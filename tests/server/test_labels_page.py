@@ -3,7 +3,16 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests.server.steps import RESULTS, click_a_region, download, expect_marks, name_it, open_search, press
+from tests.server.steps import (
+    RESULTS,
+    click_a_region,
+    download,
+    expect_listed,
+    expect_marks,
+    name_it,
+    open_search,
+    press,
+)
 
 
 @pytest.fixture(autouse=True)
@@ -66,7 +75,7 @@ def test_a_search_becomes_a_label_that_filters_searches_and_is_renamed_and_delet
     search = open_search(other, server, 1)
     other.get_by_label("Label", exact=True).select_option(index=1)
     having = server.get(f"searches/{search}", label="<b>a/b</b> #1 & 100%", n=500)["results"]
-    expect(other.locator(RESULTS)).to_have_count(len(having))
+    expect_listed(other, len(having))
 
     press(page, "Delete this label")
     press(page, "Delete")

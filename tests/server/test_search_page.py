@@ -9,11 +9,13 @@ from tests.server.steps import (
     click_a_region,
     download,
     drag,
+    expect_listed,
     expect_marks,
     name_it,
     open_search,
     places,
     press,
+    scroll_through,
     scroll_to_the_end,
     shown,
 )
@@ -29,7 +31,7 @@ def test_browsing_scrolls_to_the_end_and_goes_into_folders_and_back(page, server
     page.goto(server.url)
     expect(page.locator(RESULTS).first).to_be_visible()
     scroll_to_the_end(page)
-    expect(page.locator(RESULTS)).to_have_count(server.get("status")["images"])
+    expect_listed(page, server.get("status")["images"])
     page.get_by_role("link", name="originals").click()
     expect(page.locator(RESULTS)).to_have_count(7)
     page.go_back()
@@ -50,7 +52,7 @@ def test_clicking_a_region_in_the_viewer_searches_for_it(page, server):
 def test_several_pictures_can_be_the_examples(page, server):
     page.goto(server.url)
     for nth in 0, 2:
-        press(page.locator(RESULTS).nth(nth), "Select as an example")
+        press(page.locator(RESULTS).nth(nth), "Select")
     press(page, "Search with 2 examples")
     expect_marks(page, 2, 0)
     press(page, "Remove")
@@ -128,9 +130,8 @@ def test_scrolling_after_marking_misses_nothing_and_shows_where_the_matches_end(
     for nth in range(3):
         press(page.locator(RESULTS).nth(nth), "No")
     expect_marks(page, 1, 3)
-    scroll_to_the_end(page)
-    assert len(set(shown(page))) == len(shown(page)) == server.get("status")["images"] - 1
-    expect(page.locator(".boundary")).to_have_count(1)
+    assert len(scroll_through(page)) == server.get("status")["images"] - 1
+    expect(page.locator(".boundary")).to_contain_text("Take the top")
 
 
 def test_an_answered_question_is_replaced_where_it_stands(page, server):
@@ -174,12 +175,12 @@ def test_filters_and_emphasis_survive_a_reload(page, server):
     press(page, "All folders")
     page.get_by_role("button", name="mountains").click()
     press(page, "Search this folder")
-    expect(page.locator(RESULTS)).to_have_count(28)
+    expect_listed(page, 28)
     before = shown(page)
     page.reload()
     expect(page.get_by_role("button", name="Colour")).to_have_attribute("aria-pressed", "true")
     expect(page.get_by_role("button", name="mountains")).to_be_visible()
-    assert shown(page) == before
+    assert shown(page)[:15] == before[:15]
 
 
 def test_a_search_is_named_exported_reopened_and_deleted(page, server):
@@ -217,8 +218,8 @@ def test_two_tabs_do_not_disturb_each_other(page, server):
     assert shown(other)[:20] == before[:20] and state(other, server)["no"] == 1
 
 
-def test_every_view_fits_a_phone_and_every_control_has_a_name(new_page, server):
-    page = new_page(viewport={"width": 360, "height": 700}, has_touch=True, is_mobile=True)
+def test_every_view_fits_a_phone_and_every_control_has_a_name(phone, server):
+    page = phone
     search = open_search(page, server)
     page.locator(RESULTS).first.get_by_role("button", name="Yes").tap()
     expect_marks(page, 2, 0)

@@ -28,7 +28,8 @@ export function dialog(title, build) {
   });
 }
 
-export const askText = (title, advice, value, action) =>
+/** `more` are further controls; `field` overrides the input's attributes. */
+export const askText = (title, advice, value, action, { more, field } = {}) =>
   dialog(title, (finish) => {
     const input = h("input", {
       "aria-label": "Name",
@@ -36,13 +37,14 @@ export const askText = (title, advice, value, action) =>
       maxlength: 200,
       required: true,
       autofocus: true,
+      ...field,
     });
     const onsubmit = (event) => {
       event.preventDefault();
       finish(input.value);
     };
     input.addEventListener("focus", () => input.select());
-    return h("form", { onsubmit }, h("p", null, advice), input, h("button.primary", null, action));
+    return h("form", { onsubmit }, h("p", null, advice), input, more, h("button.primary", null, action));
   });
 
 export const confirmDelete = (title, advice) =>
@@ -56,20 +58,28 @@ export const confirmDelete = (title, advice) =>
     ),
   ]);
 
-/** `choices` is a list of [title, description, address]. */
-export const offerDownloads = (title, advice, choices) =>
+/** `choices` is a list of [title, description, target]: an address to download, or a function to call. */
+export const offerExports = (title, advice, choices) =>
   dialog(title, (finish) => [
     h("p", null, advice),
-    ...choices.map(([name, description, href]) =>
-      h(
-        "a.choice",
-        { href, download: "", onclick: () => finish() },
-        icon("download"),
-        h("b", null, name),
-        h("small", null, description),
-      ),
-    ),
+    ...choices.map(([name, description, target]) => {
+      const words = [h("b", null, name), h("small", null, description)];
+      return typeof target === "string"
+        ? h("a.choice", { href: target, download: "", onclick: () => finish() }, icon("download"), words)
+        : h("button.choice", { onclick: () => (finish(), target()) }, icon("folder"), words);
+    }),
   ]);
+
+/** Resolves to the name of a label, new or not. */
+export async function askLabel(title, advice, suggestion, action, more) {
+  const { names } = await api.get("labels/names");
+  const known = h(
+    "datalist",
+    { id: "label-names" },
+    names.map((value) => h("option", { value })),
+  );
+  return askText(title, advice, suggestion, action, { field: { list: known.id }, more: [known, more] });
+}
 
 /** Resolves to a folder's key; "" is the whole collection. */
 export const chooseFolder = (start) =>

@@ -22,7 +22,7 @@ export const svg = (tag, attributes, ...children) =>
 
 /** Replace an element's children. Falsy ones are left out. */
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flat().filter(Boolean));
+  element.replaceChildren(...children.flat(2).filter(Boolean));
   return element;
 }
 

@@ -2,10 +2,11 @@
 
 import { Problem } from "./api.js";
 import { byId, fill, h } from "./dom.js";
-import { listenToKeys, showShortcuts } from "./keys.js";
-import { here, reload } from "./routes.js";
+import { ignoreDoubleClicks, listenToKeys, showShortcuts } from "./keys.js";
+import { currentVisit, here, link, reload } from "./routes.js";
 import { searchFiles, searchWords } from "./starting.js";
-import { followStatus, readStatus, status } from "./status.js";
+import { followStatus, readStatus } from "./status.js";
+import { store } from "./store.js";
 import { chooseFiles, listenForFiles, receiveFiles } from "./uploads.js";
 import { browse } from "./views/browse.js";
 import { labels } from "./views/labels.js";
@@ -14,15 +15,21 @@ import { searches } from "./views/searches.js";
 import { skipped } from "./views/skipped.js";
 import { button, notice, spinner, toast } from "./widgets.js";
 
-/** Each takes {id, query, signal} and resolves to {title, content, ready?}. `signal` aborts when it is left. */
+/**
+ * Each takes {id, query, visit, signal} and resolves to {title, content, ready?}. `signal` aborts when it is left.
+ * After Back, `visit` is as it was left.
+ */
 const VIEWS = new Map(Object.entries({ browse, search, searches, labels, skipped }));
 let leaving = new AbortController();
 
 async function show() {
+  const visit = currentVisit();
+  if (visit === store.visit) return;
+  store.set({ visit });
   leaving.abort();
   const { signal } = (leaving = new AbortController());
   const route = here();
-  for (const open of document.querySelectorAll("dialog")) open.close();
+  for (const open of document.querySelectorAll("dialog.sheet")) open.close();
   for (const link of document.querySelectorAll("#bar nav a")) {
     link.ariaCurrent = link.dataset.views.split(" ").includes(route.view) ? "page" : null;
   }
@@ -30,40 +37,33 @@ async function show() {
   const main = byId("view");
   main.inert = true;
   const slow = setTimeout(() => signal.aborted || fill(main, spinner("Loading…")), 400);
-  const { title, content, ready } = await draw(route, signal).catch(failure);
+  const { title, content, ready } = await draw({ ...route, visit, signal }).catch(failure);
   clearTimeout(slow);
   if (signal.aborted) return;
   document.title = `${title} · cbir`;
   fill(main, content).inert = false;
-  scrollTo(0, 0);
+  dispatchEvent(new Event("viewshown"));
+  scrollTo(0, visit.scroll);
+  addEventListener("scroll", () => visit.set({ scroll: scrollY }), { signal, passive: true });
   ready?.();
 }
 
-async function draw(route, signal) {
-  if (!status.preset) await readStatus();
-  return (VIEWS.get(route.view) ?? browse)({ ...route, signal });
+async function draw(page) {
+  if (!store.status.preset) await readStatus();
+  return (VIEWS.get(page.view) ?? browse)(page);
 }
 
 function failure(error) {
   const { view, id, query } = here();
-  const filtered = id && (query.folder || query.label);
+  // A saved search has filters of its own, which only an empty value overrides.
+  const filtered = view === "search" && !(query.folder === "" && query.label === "");
   const actions = [
     button("Try again", reload),
-    filtered && h("a.button", { href: `#/${view}/${id}` }, "Open without filters"),
+    filtered &&
+      h("a.button", { href: link(`search/${id}`, { folder: "", label: "" }) }, "Open without filters"),
     h("a.button.primary", { href: "#/" }, "Browse the collection"),
   ];
   return { title: "Problem", content: notice("warning", "That did not work", error.message, ...actions) };
-}
-
-/** With nothing chosen yet, an arrow key goes to the first picture in view. */
-function enterGrid(event) {
-  if (!["ArrowRight", "ArrowDown"].includes(event.key) || event.target !== document.body) return;
-  const first = [...document.querySelectorAll(".grid .open")].find(
-    (each) => each.getBoundingClientRect().top > 0,
-  );
-  if (!first) return;
-  event.preventDefault();
-  first.focus();
 }
 
 byId("query").addEventListener("submit", (event) => {
@@ -74,8 +74,10 @@ byId("query").addEventListener("submit", (event) => {
 });
 byId("upload").addEventListener("click", () => chooseFiles(searchFiles));
 byId("help").addEventListener("click", showShortcuts);
-addEventListener("keydown", enterGrid);
-addEventListener("hashchange", show);
+history.scrollRestoration = "manual";
+// A reload closes the viewer, so its entry becomes an ordinary one.
+if (history.state?.layer) history.replaceState(null, "");
+addEventListener("popstate", show);
 // Handlers let their failures go, and this is the one place that reports them.
 addEventListener("unhandledrejection", (event) => {
   toast(event.reason.message, { failed: true });
@@ -85,5 +87,6 @@ addEventListener("unhandledrejection", (event) => {
 receiveFiles("Drop to search by these pictures", searchFiles);
 listenForFiles();
 listenToKeys();
-show();
+ignoreDoubleClicks();
 followStatus();
+show();

@@ -11,16 +11,17 @@ export function byOffset(path, query, first) {
   let reached = 0;
   let rewound = false;
   return {
-    async next() {
+    everyFile: query.fold === "none",
+    async next(wanted = PAGE) {
       if (rewound) [offset, rewound] = [0, false];
-      const n = Math.min(LONGEST_PAGE, reached - offset + PAGE);
+      const n = Math.min(LONGEST_PAGE, reached - offset + wanted);
       const page = first ?? (await api.get(path, { ...query, offset, n }));
       const cards = page.results ?? page.marks;
       [first, offset] = [null, offset + cards.length];
       reached = Math.max(reached, offset);
       return { cards, more: page.more };
     },
-    /** The order has changed, so read it from the top again; the grid leaves out what it shows already. */
+    /** The order has changed, so read it from the top again; the visit leaves out what it holds already. */
     rewind() {
       rewound = true;
     },
@@ -32,8 +33,8 @@ export function byKey(folder) {
   let after;
   return {
     everyFile: Boolean(folder),
-    async next() {
-      const page = await api.peek("pictures", { folder, after });
+    async next(wanted = PAGE) {
+      const page = await api.peek("pictures", { folder, after, n: Math.min(LONGEST_PAGE, wanted) });
       after = page.next;
       return { cards: page.pictures, more: Boolean(after) };
     },

@@ -1,71 +1,64 @@
-// Draws a picture with a part of it outlined.
+// Draws a picture, or a close-up of it, with a part outlined.
 
 import { url } from "./api.js";
 import { fill, h, svg } from "./dom.js";
+import { WHOLE, pathOf, viewOf } from "./parts.js";
+
+const CLOSE_UP_SIDE = 448;
 
 export const thumbnailUrl = (picture) => url(`pictures/${picture}/thumbnail`);
 
-const ringsOf = ({ outline, box: [x0, y0, x1, y1] }) =>
-  outline ?? [
-    [
-      [x0, y0],
-      [x1, y0],
-      [x1, y1],
-      [x0, y1],
-    ],
-  ];
+export const cropUrl = (picture, box, side) =>
+  url(`pictures/${picture}/crop`, { box: box.map((edge) => +edge.toFixed(5)).join(), side });
 
-/** SVG path data for a region's outline or, failing that, its box. */
-export const pathOf = (part, { width, height }) =>
-  ringsOf(part)
-    .map(
-      (ring) => `M${ring.map(([x, y]) => `${(x * width).toFixed(2)} ${(y * height).toFixed(2)}`).join("L")}Z`,
-    )
-    .join("");
+/** Put an element over a box of its parent. */
+export function place(element, [x0, y0, x1, y1]) {
+  const [left, top, width, height] = [x0, y0, x1 - x0, y1 - y0].map((share) => `${100 * share}%`);
+  Object.assign(element.style, { left, top, width, height });
+  return element;
+}
 
 /** The outline, with a shade over the rest of the picture. */
 export function highlight(part, card) {
+  if (!part.boxes?.length) return [];
   const d = pathOf(part, card);
   const rest = `M0 0H${card.width}V${card.height}H0Z${d}`;
   return [
-    svg("path", { class: "shade", d: rest }),
+    part.boxes.length === 1 && svg("path", { class: "shade", d: rest }),
     svg("path", { class: "halo", d }),
     svg("path", { class: "outline", d }),
   ];
 }
 
-/** A thumbnail. `.show(part)` changes what is outlined; a part is {box, outline?}. */
-export function figure(card) {
-  const overlay = svg("svg", { viewBox: `0 0 ${card.width} ${card.height}`, "aria-hidden": true });
-  const image = h("img", {
-    loading: "lazy",
-    decoding: "async",
-    alt: "",
-    draggable: "false",
-    src: thumbnailUrl(card.picture),
-  });
-  const element = h("span.figure", null, image, overlay);
-  element.show = (part) => fill(overlay, part?.box && highlight(part, card));
-  element.show(card);
+/** A thumbnail. `.show(part, view)` changes what is outlined, and how much of the picture is seen. */
+export function figure(card, part = card, view = WHOLE) {
+  const { picture, width, height } = card;
+  const image = (attributes) => h("img", { decoding: "async", alt: "", draggable: "false", ...attributes });
+  const [thumbnail, overlay] = [image({ src: thumbnailUrl(picture) }), svg("svg", { "aria-hidden": true })];
+  const window = h("span.window", null, thumbnail, overlay);
+  const element = h("span.figure", null, window);
+  element.style.setProperty("--shape", width / height);
+  let [drawn, sharp] = [];
+
+  element.show = (part, view) => {
+    const state = [part.boxes, part.outline, view].join("|");
+    if (state === drawn) return;
+    drawn = state;
+    const [x0, y0, side] = [view[0], view[1], view[2] - view[0]];
+    overlay.setAttribute("viewBox", [x0 * width, y0 * height, side * width, side * height].join(" "));
+    fill(overlay, highlight(part, card));
+    // The thumbnail, enlarged, stands in until the original's pixels come.
+    place(thumbnail, [-x0 / side, -y0 / side, (1 - x0) / side, (1 - y0) / side]);
+    const src = view !== WHOLE && cropUrl(picture, view, CLOSE_UP_SIDE);
+    if (src === sharp?.getAttribute("src")) return;
+    sharp?.remove();
+    sharp = src ? image({ class: "crop", loading: "lazy", fetchpriority: "low", src }) : null;
+    if (sharp) overlay.before(sharp);
+  };
+  element.show(part, view);
   return element;
 }
 
-/** A square close-up of a card's part. */
-export function closeUp(card, label) {
-  const {
-    picture,
-    width,
-    height,
-    box: [x0, y0, x1, y1],
-  } = card;
-  const side = Math.min(Math.max((x1 - x0) * width, (y1 - y0) * height) * 1.05, width, height);
-  const start = (middle, length) => Math.max(0, Math.min(middle * length - side / 2, length - side));
-  const viewBox = [start((x0 + x1) / 2, width), start((y0 + y1) / 2, height), side, side].join(" ");
-  const image = svg("image", { href: thumbnailUrl(picture), width, height, preserveAspectRatio: "none" });
-  return svg(
-    "svg",
-    { class: "close-up", viewBox, role: "img", "aria-label": label },
-    image,
-    highlight(card, card),
-  );
-}
+/** A card's part, as near as makes sense. */
+export const closeUp = (card, label) =>
+  h("span.close-up", { role: "img", "aria-label": label }, figure(card, card, viewOf(card, card)));

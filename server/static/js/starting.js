@@ -2,7 +2,7 @@
 
 import { api } from "./api.js";
 import { go, here } from "./routes.js";
-import { uploadForm } from "./uploads.js";
+import { sendFiles } from "./uploads.js";
 import { whileBusy } from "./widgets.js";
 
 /** The search page asks for its own first round, with its filters. */
@@ -10,27 +10,29 @@ const NO_ROUND = { n: 0, questions: 0 };
 
 const open = ({ id }) => go(`search/${id}`);
 
-export function searchFor(cards) {
-  const examples = cards.map(({ picture, box }) => ({ picture, box }));
+/** `choices` is a list of {card, part?}. */
+export function searchFor(choices) {
+  const examples = choices.map(({ card, part }) => ({ picture: card.picture, box: part?.boxes?.[0] }));
   return whileBusy("Searching…", async () => open(await api.post("searches", NO_ROUND, { examples })));
 }
 
 /** Words stay within the folder that is in view. */
 export function searchWords(text) {
-  const { folder } = here().query;
+  const folder = here().query.folder || undefined;
   return whileBusy("Searching…", async () => {
     const { id } = await api.post("searches", NO_ROUND, { text });
     go(`search/${id}`, { folder });
   });
 }
 
-export function searchFiles([first, ...rest]) {
-  return whileBusy("Looking at your picture…", async () => {
-    const search = await api.post("searches/uploads", NO_ROUND, uploadForm(first));
-    await addFiles(search.id, rest).finally(() => open(search));
-  });
+/** The first file that can be read starts the search. */
+export async function searchFiles(files) {
+  let search;
+  const send = async (form) => {
+    search = await api.post(search ? `searches/${search.id}/uploads` : "searches/uploads", NO_ROUND, form);
+  };
+  await sendFiles(files, send).finally(() => search && open(search));
 }
 
-export async function addFiles(id, files) {
-  for (const file of files) await api.post(`searches/${id}/uploads`, NO_ROUND, uploadForm(file));
-}
+export const addFiles = (id, files) =>
+  sendFiles(files, (form) => api.post(`searches/${id}/uploads`, NO_ROUND, form));

@@ -2,55 +2,66 @@
 
 import { api } from "./api.js";
 import { byId, fill, h } from "./dom.js";
-import { icon } from "./widgets.js";
+import { store } from "./store.js";
+import { icon, iconButton } from "./widgets.js";
 import { count, duration, number } from "./words.js";
 
-export const status = {};
-const changes = new EventTarget();
-
-/** Call `listener` when pictures come or go or indexing ends, until `signal` aborts. */
-export const onCollectionChange = (listener, signal) =>
-  changes.addEventListener("change", listener, { signal });
-
 export async function readStatus() {
-  const fresh = await api.peek("status");
-  const changed = fresh.generation !== status.generation || !fresh.indexing !== !status.indexing;
-  Object.assign(status, fresh);
-  show();
-  if (changed) changes.dispatchEvent(new Event("change"));
+  const status = await api.peek("status");
+  store.set({ status, edition: `${status.generation} ${Boolean(status.indexing)}`, silence: null });
 }
 
 export async function followStatus() {
+  store.on(["status", "silence"], showActivity);
+  store.on(["status", "dismissed"], showWarnings);
   for (;;) {
-    await new Promise((wake) => setTimeout(wake, status.indexing ? 1000 : 4000));
-    if (!document.hidden) await readStatus().catch((error) => showActivity(problem(error.message)));
+    await new Promise((wake) => setTimeout(wake, store.status.indexing ? 1000 : 4000));
+    if (!document.hidden) await readStatus().catch((error) => store.set({ silence: error.message }));
   }
 }
 
-function show() {
-  const { indexing, indexing_error: error, skipped, reads_text: readsText } = status;
+function showActivity() {
+  const { indexing, skipped, reads_text: readsText } = store.status;
   byId("words").placeholder = readsText ? "Describe what you want" : "Words need the standard preset";
-  fill(byId("skipped"), icon("warning"), h("span", null, `${number(skipped)} skipped`)).hidden = !skipped;
-  byId("skipped").ariaLabel = `${number(skipped)} skipped`;
-  showActivity(indexing ? progress(indexing) : error && problem(`Indexing stopped. ${error}`));
-}
-
-function showActivity(content) {
+  fill(byId("skipped"), icon("warning"), h("span", null, `${number(skipped ?? 0)} skipped`)).hidden =
+    !skipped;
+  byId("skipped").ariaLabel = byId("skipped").textContent;
+  const content = store.silence
+    ? h("p.row", null, icon("warning"), store.silence)
+    : indexing && progress(indexing);
   fill(byId("activity"), content).hidden = !content;
 }
 
-const problem = (message) => h("p.row", null, icon("warning"), message);
+/** Each goes when its cause does, or when it is dismissed. */
+function showWarnings() {
+  const { indexing_error: error, missing_folders: missing } = store.status;
+  const cure =
+    "Its pictures are still found, but only small. Plug its drive in, or forget it with cbir remove.";
+  const warnings = [
+    error && `Indexing stopped. ${error}`,
+    ...missing.map((path) => `${path} is missing or empty. ${cure}`),
+  ];
+  const shown = warnings.filter((text) => text && !store.dismissed.includes(text));
+  const dismiss = (text) =>
+    iconButton("no", "Dismiss", () => store.set({ dismissed: [...store.dismissed, text] }));
+  if (shown.join("") === byId("warnings").textContent) return;
+  fill(
+    byId("warnings"),
+    shown.map((text) => h("div.row", null, icon("warning"), h("p", null, text), dismiss(text))),
+  );
+}
 
-function progress({ stage, done, total, rate, seconds_left: left }) {
+function progress({ stage, done, total, unit, rate, seconds_left: left }) {
+  const { images } = store.status;
   const facts = [
-    total ? `${number(done)} of ${number(total)}` : done > 0 && number(done),
-    rate > 0 && `${rate.toFixed(rate < 10 ? 1 : 0)} a second`,
+    total ? `${number(done)} of ${number(total)} ${unit}`.trim() : done > 0 && number(done),
+    rate > 0 && `${rate.toFixed(rate < 10 ? 1 : 0)} ${unit && `${unit} `}a second`,
     left > 0 && `${duration(left)} left`,
   ];
   return [
     h("b", null, stage),
     h("progress", { "aria-label": stage, max: total || null, value: total ? done : null }),
     h("small", null, facts.filter(Boolean).join(" · ")),
-    status.images > 0 && h("small", null, `${count(status.images, "picture")} ready to search`),
+    images > 0 && h("small", null, `${count(images, "picture")} ready to search`),
   ];
 }

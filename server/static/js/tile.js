@@ -1,89 +1,110 @@
-// One picture in a grid or a strip, and its yes and no.
+// One picture in a grid or a strip. It holds nothing: `draw` shows what the visit says of it.
 
 import { h } from "./dom.js";
 import { isTyping } from "./keys.js";
+import { WHOLE, seenIn, viewOf } from "./parts.js";
 import { figure } from "./picture.js";
 import { searchFor } from "./starting.js";
+import { store } from "./store.js";
 import { iconButton } from "./widgets.js";
 import { count, fileName } from "./words.js";
 
+const viewFor = (part, card) => (store.whole ? WHOLE : viewOf(part, card));
+
+/** A card with the part that its tile shows, as `Visit.mark` takes it. */
+export function choiceOf(visit, card) {
+  const part = visit.partOf(card);
+  return { card, part: visit.verdictOf(card) === "yes" ? part : seenIn(part, viewFor(part, card)) };
+}
+
 export class Tile {
-  /** `onmark(tile, verdict, part)`, where given, stores a verdict and returns a promise. */
-  constructor(card, { onopen, onmark, extras = [] }) {
-    Object.assign(this, { card, onmark, part: card });
-    this.figure = figure(card);
-    this.opener = h(
-      "button.open",
-      { "aria-label": fileName(card), onclick: () => onopen(this) },
-      this.figure,
+  /** `onmark(choices, verdict)`, where given, stores `verdicts`. `extras` are further controls. */
+  constructor(card, visit, { onopen, onmark, verdicts = ["no", "yes"], extras = [] }) {
+    Object.assign(this, { card, visit, onmark });
+    const part = visit.partOf(card);
+    this.figure = figure(card, part, viewFor(part, card));
+    this.opener = h("button.open", { "aria-label": fileName(card), onclick: onopen }, this.figure);
+    const like = iconButton("search", "More like this", () => searchFor([choiceOf(visit, card)]), {
+      kind: ".like",
+      key: "M",
+    });
+    this.buttons = onmark ? verdicts.map((verdict) => this.#verdictButton(verdict)) : [];
+    const clear = h(
+      "button.unseen",
+      { "aria-keyshortcuts": "C", tabindex: -1, onclick: () => this.#mark("clear") },
+      "Clear",
     );
-    const like = iconButton("search", "More like this", () => searchFor([card]), { kind: ".like", key: "M" });
-    this.buttons = onmark
-      ? { no: this.verdictButton("no", "No"), yes: this.verdictButton("yes", "Yes") }
-      : {};
-    const verdicts = onmark && h("div.verdicts", null, Object.values(this.buttons));
     const attributes = {
       "data-picture": card.picture,
-      onpointermove: () => this.follow(),
-      onpointerleave: () => this.release(),
+      onpointermove: (event) => this.#follow(event),
+      onpointerleave: () => this.#release(),
     };
-    this.element = h("div.tile", attributes, this.opener, badges(card), like, verdicts, extras);
-    this.element.style.setProperty("--ratio", Math.min(2.4, Math.max(0.6, card.width / card.height)));
-    this.show(card.verdict, card);
+    const controls = onmark && h("div.verdicts", null, this.buttons, clear);
+    this.element = h(
+      "div.tile",
+      attributes,
+      this.opener,
+      badges(card),
+      h("div.more", null, extras, like),
+      controls,
+    );
+    this.draw();
   }
 
-  verdictButton(verdict, label) {
+  #verdictButton(verdict) {
+    const label = verdict[0].toUpperCase() + verdict.slice(1);
     const onclick = (event) => {
-      // A key or Enter makes a click with no detail: go on to the next picture, as a mouse need not.
-      const byKey = event.detail === 0;
-      this.mark(this.verdict === verdict && !byKey ? "clear" : verdict);
-      if (byKey) this.element.dispatchEvent(new Event("advance", { bubbles: true }));
+      // A shortcut says its verdict and goes on to the next picture. The button itself toggles.
+      const byShortcut = !event.isTrusted;
+      this.#mark(this.visit.verdictOf(this.card) === verdict && !byShortcut ? "clear" : verdict);
+      if (byShortcut) this.element.dispatchEvent(new Event("advance", { bubbles: true }));
     };
-    return iconButton(verdict, label, onclick, { kind: `.${verdict}`, key: label[0] });
+    return Object.assign(iconButton(verdict, label, onclick, { kind: `.${verdict}`, key: label[0] }), {
+      value: verdict,
+    });
   }
 
-  /** Keys act on the picture under the pointer, unless someone is typing. */
-  follow() {
+  #mark(verdict) {
+    if (verdict !== (this.visit.verdictOf(this.card) || "clear"))
+      this.onmark([choiceOf(this.visit, this.card)], verdict);
+  }
+
+  /** Keys act on the picture under a moving mouse, unless someone is typing. */
+  #follow({ pointerType, movementX, movementY }) {
     const focused = document.activeElement;
-    if (!this.element.contains(focused) && !isTyping(focused))
+    if (
+      pointerType === "mouse" &&
+      (movementX || movementY) &&
+      !this.element.contains(focused) &&
+      !isTyping(focused)
+    )
       this.opener.focus({ preventScroll: true, focusVisible: false });
   }
 
   /** A focus that the pointer brought shows no ring, so it must leave with the pointer. */
-  release() {
+  #release() {
     this.element.querySelector(":focus:not(:focus-visible)")?.blur();
   }
 
-  show(verdict, part) {
-    this.verdict = verdict === "example" ? "yes" : verdict === "clear" ? undefined : verdict;
-    this.element.dataset.verdict = this.verdict ?? "";
-    for (const [name, button] of Object.entries(this.buttons))
-      button.setAttribute("aria-pressed", name === this.verdict);
-    this.part = part?.box ? part : this.card;
-    this.figure.show(this.part);
+  focus(options) {
+    this.opener.focus({ focusVisible: true, ...options });
   }
 
-  /** Shown at once, and taken back if the server refuses. A plain yes keeps a box drawn before. */
-  async mark(verdict, part) {
-    if (verdict === this.verdict && !part) return;
-    const before = [this.verdict, this.part];
-    this.show(verdict, part);
-    try {
-      await this.onmark(this, verdict, part);
-    } catch (error) {
-      this.show(...before);
-      throw error;
-    }
+  draw() {
+    const [verdict, part] = [this.visit.verdictOf(this.card), this.visit.partOf(this.card)];
+    this.element.dataset.verdict = verdict;
+    for (const button of this.buttons) button.setAttribute("aria-pressed", button.value === verdict);
+    this.figure.show(part, viewFor(part, this.card));
   }
 }
 
-function badges({ exact, near }) {
-  if (!exact && !near) return null;
-  return h(
-    "span.badges",
-    null,
+function badges({ exact, near, boxes = [], path, last_path: lastPath }) {
+  const shown = [
     exact > 0 &&
       h("span", { title: "Other files with the very same picture" }, `+${count(exact, "copy", "copies")}`),
     near > 0 && h("span.near", { title: "Resized or recompressed versions" }, `+${near} near`),
-  );
+    boxes.length > 1 && h("span", { title: "Matches in this picture" }, `× ${boxes.length}`),
+    !path && lastPath && h("span", { title: lastPath }, `Gone or changed: ${fileName({ path: lastPath })}`),
+  ];
+  return shown.some(Boolean) && h("span.badges", null, shown);
 }

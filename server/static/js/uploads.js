@@ -2,8 +2,8 @@
 
 import { Problem } from "./api.js";
 import { byId, fill, h } from "./dom.js";
-import { status } from "./status.js";
-import { icon } from "./widgets.js";
+import { store } from "./store.js";
+import { icon, whileBusy } from "./widgets.js";
 
 let receiver = null;
 
@@ -24,14 +24,27 @@ export function chooseFiles(take) {
   input.click();
 }
 
-export function uploadForm(file, fields = {}) {
-  if (file.size > status.max_upload) {
-    throw new Problem(`${file.name} is larger than ${status.max_upload / 1e6} MB. Save a smaller copy.`);
-  }
+function formOf(file) {
+  const most = store.status.max_upload;
+  if (file.size > most) throw new Problem(`It is larger than ${most / 1e6} MB. Save a smaller copy.`);
   const form = new FormData();
   form.append("image", file, "upload");
-  for (const [name, value] of Object.entries(fields)) form.append(name, value);
   return form;
+}
+
+/** Give `send` a form for each file. One that fails does not stop the others, and is named at the end. */
+export function sendFiles(files, send) {
+  return whileBusy(files.length > 1 ? "Looking at your pictures…" : "Looking at your picture…", async () => {
+    const failures = [];
+    for (const file of files) {
+      try {
+        await send(formOf(file));
+      } catch (error) {
+        failures.push(`${file.name}: ${error.message}`);
+      }
+    }
+    if (failures.length) throw new Problem(failures.join("\n"));
+  });
 }
 
 export function listenForFiles() {

@@ -2,118 +2,137 @@
 
 import { fill, h } from "./dom.js";
 import { figure } from "./picture.js";
-import { pointer } from "./pointer.js";
+import { Pointer } from "./pointer.js";
+import { enterLayer } from "./routes.js";
 import { searchFor } from "./starting.js";
 import { button, iconButton } from "./widgets.js";
 import { count, fileName, number } from "./words.js";
 
-/** `owner` has the `tiles` to step through, and may have `more()`. */
-export function openViewer(owner, first) {
-  let tile = first;
+/**
+ * Step through `list.cards` from `index`; a list with `more` has `loadMore()`. What is said of them is in `visit`.
+ * `onmark` and `actions` are as Grid takes them, and `onclose` gets the last index.
+ */
+export function openViewer(visit, list, index, { onmark, actions = () => [], onclose } = {}) {
+  const open = new AbortController();
   const box = h("dialog.viewer", { "aria-label": "Picture", tabindex: -1 });
-  box.addEventListener("close", () => {
+  let shown;
+
+  const leave = enterLayer(() => {
+    open.abort();
+    box.close();
     box.remove();
-    tile.opener.focus();
-  });
+    onclose?.(index);
+  }, open.signal);
 
   async function step(by) {
-    const index = owner.tiles.indexOf(tile) + by;
-    if (index >= owner.tiles.length) await owner.more?.();
-    tile = owner.tiles[index] ?? tile;
+    const from = index;
+    if (from + by >= list.cards.length) await list.loadMore?.();
+    if (index !== from || !list.cards[from + by] || open.signal.aborted) return;
+    index += by;
     show();
   }
 
   function show() {
-    const index = owner.tiles.indexOf(tile);
+    const card = list.cards[index];
     const previous = iconButton("left", "Previous picture", () => step(-1), {
       kind: ".previous",
       key: "ArrowLeft",
     });
     const next = iconButton("right", "Next picture", () => step(1), { kind: ".next", key: "ArrowRight" });
     previous.disabled = index <= 0;
-    next.disabled = index === owner.tiles.length - 1 && owner.ended !== false;
-    const head = h(
-      "header",
-      null,
-      h("h2", null, fileName(tile.card)),
-      iconButton("no", "Close", () => box.close()),
+    next.disabled = index === list.cards.length - 1 && !list.more;
+    const head = h("header", null, h("h2", null, fileName(card)), iconButton("no", "Close", leave));
+    shown = onmark ? marking(visit, card, onmark, () => (next.disabled ? leave() : step(1))) : starting(card);
+    const further = actions(card).map(({ symbol, label, key, run }) =>
+      button(label, () => (leave(), run()), { symbol, key }),
     );
-    const { picture, controls } = tile.onmark
-      ? marking(tile, () => (next.disabled ? box.close() : step(1)))
-      : starting(tile);
+    const { pointer, controls } = shown;
     fill(
       box,
-      h("div.stage", null, picture, previous, next),
-      h("aside", null, head, controls, facts(tile.card, picture.details)),
+      h("div.stage", null, pointer.element, previous, next),
+      h("aside", null, head, controls, further, facts(card, visit.line, pointer.details)),
     );
     box.focus();
   }
 
+  box.addEventListener("keydown", (event) => {
+    if (event.key !== "Escape") return shown.pointer.panBy(event);
+    event.preventDefault();
+    leave();
+  });
+  // A phone's own Back gesture closes a dialog directly.
+  box.addEventListener("close", leave, { signal: open.signal });
+  visit.on(["marks", "pending"], () => shown.update?.(), open.signal);
   document.body.append(box);
   box.showModal();
   show();
 }
 
-function starting({ card }) {
-  const picture = pointer(card, ({ box }) => searchFor([{ ...card, box }]));
-  const advice = h("p.advice", null, "Click the part you mean, or drag a box around it, to find more of it.");
-  const whole = button("More like the whole picture", () => searchFor([card]), {
+function starting(card) {
+  const pointer = new Pointer(card, { onpick: (part) => searchFor([{ card, part }]) });
+  const advice = h("p.advice", null, "Click the part you mean, or draw a box around it, to find more of it.");
+  const whole = button("More like the whole picture", () => searchFor([{ card }]), {
     kind: ".primary",
     symbol: "search",
     key: "M",
   });
-  return { picture, controls: [advice, whole] };
+  return { pointer, controls: [advice, whole] };
 }
 
-function marking(tile, advance) {
-  let pointed = null;
-  const picture = pointer({ ...tile.card, outline: tile.part.outline, box: tile.part.box }, (part) => {
-    pointed = part;
-    tile.mark("yes", part).finally(update);
-    update();
+function marking(visit, card, onmark, advance) {
+  const pointer = new Pointer(card, {
+    part: visit.partOf(card),
+    onpick: (part) => onmark([{ card, part }], "yes"),
   });
+  const say = (verdict) =>
+    verdict !== (visit.verdictOf(card) || "clear") && onmark([{ card, part: pointer.seen }], verdict);
   const verdictButton = (verdict, text) => {
     const onclick = () => {
-      tile.mark(verdict);
+      say(verdict);
       advance();
     };
-    return button(text, onclick, { kind: `.${verdict}`, symbol: verdict, key: text[0] });
+    return Object.assign(button(text, onclick, { kind: `.${verdict}`, symbol: verdict, key: text[0] }), {
+      value: verdict,
+    });
   };
-  const buttons = { no: verdictButton("no", "No"), yes: verdictButton("yes", "Yes") };
+  const buttons = [verdictButton("no", "No"), verdictButton("yes", "Yes")];
+  const clear = button("Clear the mark", () => say("clear"), { symbol: "undo", key: "C" });
   const advice = h("p.advice", { role: "status" });
   function update() {
-    for (const [verdict, each] of Object.entries(buttons))
-      each.setAttribute("aria-pressed", verdict === tile.verdict);
+    const [verdict, part] = [visit.verdictOf(card), visit.partOf(card)];
+    for (const each of buttons) each.setAttribute("aria-pressed", each.value === verdict);
+    clear.setAttribute("aria-disabled", !verdict);
+    pointer.show(part);
     advice.textContent =
-      pointed && tile.verdict === "yes"
+      verdict === "yes" && part.boxes?.length
         ? "Marked yes, for the outlined part."
-        : "To say yes to one part, click it or drag a box around it.";
+        : "Yes confirms what is outlined. For another part, click it or draw a box around it.";
   }
   update();
-  const like = button(
-    "More like this",
-    () => searchFor([{ ...tile.card, box: pointed?.box ?? tile.card.box }]),
-    { symbol: "search", key: "M" },
-  );
-  return { picture, controls: [h("div.row.halves", null, Object.values(buttons)), advice, like] };
+  const like = button("More like this", () => searchFor([{ card, part: pointer.part }]), {
+    symbol: "search",
+    key: "M",
+  });
+  return { pointer, update, controls: [h("div.row.halves", null, buttons), advice, clear, like] };
 }
 
-function facts(card, details) {
+function facts(card, line, details) {
   const list = h("dl.facts");
-  const fact = (name, ...values) =>
+  const fact = (name, values) =>
     values.length > 0 && [h("dt", null, name), ...values.map((value) => h("dd", null, value))];
-  const version = (near) =>
-    h("span.version", null, figure({ ...near, box: null }), `${near.path} (${size(near)})`);
-  details.then(({ paths, files }) => {
+  const version = (near) => h("span.version", null, figure(near), `${near.path} (${size(near)})`);
+  details.then(({ paths, near }) => {
     const others = paths.filter((path) => path !== card.path);
     fill(
       list,
-      card.path && fact("File", card.path),
-      fact("Size", size(card)),
+      card.path
+        ? fact("File", [card.path])
+        : card.last_path && fact("This file is gone or has changed", [card.last_path]),
+      fact("Size", [size(card)]),
       card.score != null &&
-        fact("Score", `${card.score.toFixed(2)}${card.score > 0 ? ", a likely match" : ""}`),
-      fact(count(files - 1, "exact copy", "exact copies"), ...others),
-      card.near > 0 && fact(count(card.near, "near duplicate"), ...card.near_pictures.map(version)),
+        fact("Score", [`${card.score.toFixed(2)}${card.score > (line ?? 0) ? ", a match" : ""}`]),
+      fact(count(others.length, "exact copy", "exact copies"), others),
+      fact(count(near.length, "near duplicate"), near.map(version)),
     );
   });
   return list;

@@ -40,6 +40,9 @@ export function select(label, options, chosen, onchange) {
   return h("select", { "aria-label": label, onchange: (event) => onchange(event.target.value) }, items);
 }
 
+/** Change the words of a `button`. */
+export const reword = (button, text) => (button.querySelector("span").textContent = text);
+
 export const field = (label, control) => h("div.field", null, h("h3", null, label), control);
 
 /** What to show, and what to do, when there is nothing else to show. */
@@ -65,7 +68,7 @@ export function toast(message, { failed = false } = {}) {
   box.hidePopover();
   fill(box, message).showPopover();
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => box.hidePopover(), failed ? 8000 : 3500);
+  toastTimer = setTimeout(() => box.hidePopover(), failed ? 12_000 : 3500);
 }
 
 /** Say what is going on while `work` runs. The model can take seconds to load. */

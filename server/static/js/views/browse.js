@@ -6,58 +6,61 @@ import { Grid } from "../grid.js";
 import { PAGE, byKey } from "../paging.js";
 import { thumbnailUrl } from "../picture.js";
 import { link, reload } from "../routes.js";
-import { searchFor } from "../starting.js";
-import { onCollectionChange, status } from "../status.js";
-import { button, icon, iconButton, notice } from "../widgets.js";
+import { store } from "../store.js";
+import { labelButton, selectAllButton, selectionBar, updateButton } from "../toolbar.js";
+import { button, icon, notice } from "../widgets.js";
 import { count } from "../words.js";
 
-export async function browse({ query: { folder }, signal }) {
-  if (!status.images) {
-    onCollectionChange(reload, signal);
+export async function browse({ query: { folder }, visit, signal }) {
+  if (!store.status.images) {
+    store.on(["edition"], reload, signal);
     return { title: "Browse", content: nothingYet() };
   }
-  const dock = h("div.dock");
-  const grid = new Grid({ label: "Pictures", extras: selection(dock), signal });
-  const [title, shelf, total] = [h("div"), h("nav.shelf", { "aria-label": "Folders" }), h("span")];
 
   async function load() {
-    const source = { ...byKey(folder), empty: nothingYet };
-    const [listing] = await Promise.all([api.peek("folders", { folder }), grid.restart(source)]);
-    fill(title, heading(listing.trail));
-    fill(shelf, folderCards(listing, folder, 0));
-    total.textContent = folder ? "" : `${count(status.images, "picture")}. `;
-    return listing.trail.at(-1)?.name ?? "Browse";
+    const { edition } = store;
+    const listing = await api.peek("folders", { folder });
+    await visit.restart(byKey(folder), { listing, edition, held: null });
   }
+  if (!visit.source) await load();
 
-  const update = button("Show new pictures", () => load().then(() => (update.hidden = true)), {
-    kind: ".primary",
-    symbol: "update",
-    key: "R",
-  });
-  update.hidden = true;
-  dock.append(update);
-  onCollectionChange(() => {
-    const inUse = grid.list.matches(":hover, :focus-within") || document.querySelector("dialog, .selected");
-    if (grid.tiles.length < PAGE && !inUse) update.click();
-    else update.hidden = false;
-  }, signal);
+  const grid = new Grid(visit, { label: "Pictures", empty: nothingYet, signal });
+  const [title, shelf, total] = [h("div"), h("nav.shelf", { "aria-label": "Folders" }), h("span")];
+  function draw() {
+    fill(title, heading(visit.listing.trail));
+    fill(shelf, folderCards(visit.listing, folder, 0));
+    total.textContent = folder ? "" : `${count(store.status.images, "picture")}. `;
+  }
+  visit.watch(["listing"], draw, signal);
 
-  const advice = `Open one and click the part you mean, or drop in a picture of your own${status.reads_text ? ", or describe it in words" : ""}.`;
+  // If the folder itself has gone, drawing afresh says so once, and offers a way on.
+  const update = () => load().catch(reload);
+  function catchUp() {
+    if (visit.edition === store.edition) return;
+    const inUse =
+      visit.selected.size || grid.list.matches(":hover, :focus-within") || document.querySelector("dialog");
+    if (visit.cards.length < PAGE && !inUse) update();
+    else visit.set({ held: 0 });
+  }
+  store.watch(["edition"], catchUp, signal);
+
+  const advice = `Open one and click the part you mean, or drop in a picture of your own${store.status.reads_text ? ", or describe it in words" : ""}.`;
   return {
-    title: await load(),
+    title: visit.listing.trail.at(-1)?.name ?? "Browse",
     content: h(
       "div.page",
       null,
-      h("header.intro", null, title, h("p", null, total, advice)),
+      h("header.intro", null, title, selectAllButton(visit), h("p", null, total, advice)),
       shelf,
       grid.element,
-      dock,
+      h("div.dock", null, updateButton(visit, grid, "Show new pictures", update)),
+      selectionBar(grid, (choices) => [labelButton(choices)]),
     ),
   };
 }
 
 function nothingYet() {
-  return status.indexing
+  return store.status.indexing
     ? notice(
         "image",
         "Getting your pictures ready",
@@ -71,7 +74,7 @@ function nothingYet() {
 
 function heading(trail) {
   if (!trail.length) return h("h1", null, "What are you looking for?");
-  const above = [{ key: "", name: "All pictures" }, ...trail.slice(0, -1)];
+  const above = [{ name: "All pictures" }, ...trail.slice(0, -1)];
   const crumbs = above.flatMap(({ key, name }) => [
     h("a", { href: link("", { folder: key }) }, name),
     icon("right"),
@@ -93,39 +96,4 @@ function folderCards({ folders, total }, folder, offset) {
     more.replaceWith(...folderCards(await api.peek("folders", { folder, offset: next }), folder, next)),
   );
   return [...folders.map(card), ...(next < total ? [more] : [])];
-}
-
-/** Lets several pictures be the examples. Returns what makes each tile's tick. */
-function selection(dock) {
-  const chosen = new Map();
-  const bar = h("div.row");
-  dock.append(bar);
-
-  function toggle(tick, card) {
-    if (!chosen.delete(tick)) chosen.set(tick, card);
-    tick.setAttribute("aria-pressed", chosen.has(tick));
-    tick.parentElement.classList.toggle("selected", chosen.has(tick));
-    const search = () => searchFor([...chosen.values()]);
-    const clear = () => [...chosen.keys()].forEach((each) => toggle(each));
-    fill(
-      bar,
-      chosen.size > 0 && [
-        button(`Search with ${count(chosen.size, "example")}`, search, {
-          kind: ".primary",
-          symbol: "search",
-          key: "G",
-        }),
-        iconButton("no", "Clear the selection", clear, { kind: "", key: "Escape" }),
-      ],
-    );
-  }
-
-  return (card) => {
-    const tick = iconButton("yes", "Select as an example", () => toggle(tick, card), {
-      kind: ".tick",
-      key: "X",
-    });
-    tick.setAttribute("aria-pressed", false);
-    return tick;
-  };
 }

@@ -1,7 +1,7 @@
 // A button that shows the folder in use, and changes it.
 
 import { chooseFolder } from "../dialogs.js";
-import { button } from "../widgets.js";
+import { button, reword } from "../widgets.js";
 
 /** A key is percent-encoded bytes. URLSearchParams decodes it even where they are not UTF-8. */
 const nameOf = (key) => new URLSearchParams(`name=${key}`).get("name").split(/[\\/]/).pop() || "All folders";
@@ -10,9 +10,9 @@ export function folderButton(folder, onchange) {
   async function choose() {
     const chosen = await chooseFolder(folder);
     if (chosen === undefined) return;
+    await onchange(chosen);
     folder = chosen;
-    element.querySelector("span").textContent = nameOf(folder);
-    await onchange(folder);
+    reword(element, nameOf(folder));
   }
   const element = button(nameOf(folder), choose, { kind: ".wide", symbol: "folder" });
   return element;

@@ -2,68 +2,61 @@
 
 import { api } from "../api.js";
 import { fill, h } from "../dom.js";
-import { pointer } from "../pointer.js";
+import { Pointer } from "../pointer.js";
 import { go, link } from "../routes.js";
+import { stepTaken, undoButtons } from "../toolbar.js";
 import { button, notice } from "../widgets.js";
 import { fileName } from "../words.js";
 import { folderButton } from "./folder-button.js";
 
-export function asking({ query: { only, folder = "" }, showProgress }, first) {
-  const [heading, stage, name] = [h("h2", { "aria-live": "polite" }), h("div.stage"), h("small")];
-  // The questions answered here, so that undo can bring the last one back.
-  const answered = [];
-  let question = null;
-  let waiting = false;
+const REMEMBERED = 100;
 
-  function show(state) {
-    question = state.question;
-    showProgress(state.labels);
-    fill(
-      heading,
-      question && [
-        `Is there ${/^[aeiou]/i.test(question.label) ? "an" : "a"} `,
-        h("em", null, question.label),
-        " here?",
-      ],
-    );
-    fill(
-      stage,
-      question ? pointer(question, ({ box }) => answer("yes", box)) : nothingToAsk(state.labels, only),
-    );
-    fill(name, question && `Yes, but elsewhere? Click the right part, or drag a box · ${fileName(question)}`);
+export function asking({ query: { only, folder = "" }, visit, signal }) {
+  const [heading, stage, name] = [h("h2", { "aria-live": "polite" }), h("div.stage"), h("small")];
+  let pointer = null;
+
+  function draw() {
+    const { question, labels } = visit;
+    const article = question && /^[aeiou]/i.test(question.label) ? "an" : "a";
+    fill(heading, question && [`Is there ${article} `, h("em", null, question.label), " here?"]);
+    pointer = question && new Pointer(question, { onpick: (part) => answer("yes", part) });
+    fill(stage, question ? pointer.element : nothingToAsk(labels, only));
+    fill(name, question && `Yes, but elsewhere? Click the right part, or draw a box · ${fileName(question)}`);
     for (const each of answers) each.disabled = !question;
   }
 
   /** A second press while one is on its way would answer a question that nobody has seen. */
-  async function once(work) {
-    if (waiting) return;
-    waiting = true;
-    await work().finally(() => (waiting = false));
+  async function answer(verdict, part) {
+    if (visit.waiting) return;
+    const { question } = visit;
+    const body = { picture: question.picture, label: question.label, verdict, boxes: part?.boxes };
+    visit.set({ waiting: true });
+    const state = await api
+      .post("labels/answers", { only, folder }, body)
+      .finally(() => visit.set({ waiting: false }));
+    visit.set({ ...state, asked: [...(visit.asked ?? []).slice(-REMEMBERED), question] });
   }
 
-  const answer = (verdict, box) =>
-    once(async () => {
-      const { picture, label } = question;
-      const state = await api.post("labels/answers", { only, folder }, { picture, label, verdict, box });
-      answered.push(question);
-      show(state);
-    });
-
-  const undo = () =>
-    once(async () => {
-      // Naming the label leaves alone what another tab has since said about other labels.
-      const state = await api.post("labels/undo", { only: answered.at(-1)?.label ?? only, folder });
-      show({ ...state, question: answered.pop() ?? state.question });
-    });
+  /** An answer that is undone is asked again, if it was asked here. */
+  async function retrace(which) {
+    const state = await api.post(`labels/${which}`, { only, folder });
+    const undone = which === "undo" && state.changed.length === 1 && state.changed[0];
+    const again = visit.asked?.findLast(
+      ({ picture, label }) => picture === undone.picture && label === undone.label,
+    );
+    visit.set({ ...state, question: again ?? state.question });
+    return stepTaken(which, state);
+  }
 
   const answers = [
     button("No", () => answer("no"), { kind: ".no", symbol: "no", key: "N" }),
-    button("Skip", () => answer("skip"), { symbol: "skip", key: "S" }),
-    button("Yes", () => answer("yes", question.box), { kind: ".yes", symbol: "yes", key: "Y" }),
+    button("Skip", () => answer("skip"), { kind: ".skip", symbol: "skip", key: "S" }),
+    button("Yes", () => answer("yes", pointer.seen), { kind: ".yes", symbol: "yes", key: "Y" }),
   ];
-  show(first);
+  visit.watch(["question"], draw, signal);
+  addEventListener("keydown", (event) => pointer?.panBy(event), { signal });
   const where = folderButton(folder, (key) => go("labels", { only, folder: key }));
-  const head = h("header", null, where, heading, button("Undo", undo, { symbol: "undo", key: "U" }));
+  const head = h("header", null, where, heading, undoButtons(visit, retrace, signal));
   return h(
     "section.asking",
     { "aria-label": "Question" },

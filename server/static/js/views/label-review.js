@@ -6,9 +6,17 @@ import { h } from "../dom.js";
 import { Grid } from "../grid.js";
 import { byKey, byOffset } from "../paging.js";
 import { go, link } from "../routes.js";
-import { status } from "../status.js";
-import { chooseFiles, receiveFiles, uploadForm } from "../uploads.js";
-import { button, iconButton, notice, segments, toast, whileBusy } from "../widgets.js";
+import { store } from "../store.js";
+import {
+  selectAllButton,
+  selectionBar,
+  stepTaken,
+  undoButtons,
+  updateButton,
+  wholeButton,
+} from "../toolbar.js";
+import { chooseFiles, receiveFiles, sendFiles } from "../uploads.js";
+import { iconButton, notice, segments } from "../widgets.js";
 import { number } from "../words.js";
 
 const ADVICE = {
@@ -18,74 +26,62 @@ const ADVICE = {
   no: "What you have said does not have this label.",
 };
 
-export async function review({ query: { label }, signal, showProgress }, first) {
-  const progressIn = (state) => state.labels.find((each) => each.label === label);
-  let progress = progressIn(first);
-  if (!progress) throw new Problem(`There is no label “${label}”; it may have been renamed or deleted.`);
-  let tab = progress.yes ? "predicted" : "examples";
-  const marked = [];
+export async function review({ query: { label }, visit, signal }) {
+  const progress = () => visit.labels.find((each) => each.label === label);
+  if (!progress()) throw new Problem(`There is no label “${label}”; it may have been renamed or deleted.`);
   const quietly = { ask: false, only: label };
+  const show = (tab) =>
+    visit.restart(sourceOf(label, tab), { tab, line: tab === "predicted" ? 0 : null, held: null });
 
-  function takeIn(state) {
-    showProgress(state.labels);
-    progress = progressIn(state);
-    const texts = {
-      predicted: "Predicted",
-      yes: `Yes ${number(progress.yes)}`,
-      no: `No ${number(progress.no)}`,
-      examples: "Find examples",
-    };
-    tabs.update(tab, texts);
-    ask.hidden = !progress.yes;
+  function hold(state, marks) {
+    visit.source.rewind?.();
+    visit.set(state);
+    visit.set({ held: progress().yes ? Math.max(0, (visit.held ?? 0) + marks) : null });
   }
 
-  async function onmark(tile, verdict, part) {
-    takeIn(
-      await api.post("labels/answers", quietly, {
-        label,
-        picture: tile.card.picture,
-        verdict,
-        box: part?.box,
-      }),
-    );
-    marked.push(tile);
-    grid.source.rewind?.();
-    updater.hidden = !progress.yes;
+  async function onmark(choices, verdict) {
+    const send = (marks) =>
+      api.post("labels/batch", quietly, { answers: marks.map((mark) => ({ ...mark, label })) });
+    hold(await visit.mark(choices, verdict, send), choices.length);
   }
 
-  async function show(chosen) {
-    [tab, marked.length, updater.hidden] = [chosen, 0, true];
-    advice.textContent = ADVICE[tab];
-    takeIn(await api.get("labels", { ask: false }));
-    await grid.restart(sourceOf(label, tab));
-    if (!signal.aborted) scrollTo(0, 0);
+  async function retrace(which) {
+    const state = await api.post(`labels/${which}`, quietly);
+    const step = stepTaken(which, state);
+    // The grid stands still only for its own marks, and only if every change is listed.
+    const still = step && visit.held > 0 && step.size === state.changed.length;
+    visit.learn(state.changed);
+    hold(state, which === "undo" ? -state.changed.length : state.changed.length);
+    if (!still) await show(visit.tab);
+    return step;
   }
 
-  async function undo() {
-    takeIn(await api.post("labels/undo", quietly));
-    const tile = marked.pop();
-    if (tile && !marked.includes(tile)) tile.show(tile.card.verdict);
-    else await show(tab);
-  }
-
-  const upload = (files) =>
-    whileBusy("Looking at your picture…", async () => {
-      for (const file of files) await api.post("labels/uploads", null, uploadForm(file, { label }));
-      toast("Added as an example.");
-      await show("predicted");
+  function upload(files) {
+    const send = (form) => (form.append("label", label), api.post("labels/uploads", null, form));
+    return sendFiles(files, send).finally(async () => {
+      visit.set(await api.get("labels", quietly));
+      await show("yes");
     });
+  }
 
-  const grid = new Grid({ label: "Pictures", onmark, signal });
-  const tabs = segments("Show", { predicted: "", yes: "", no: "", examples: "" }, tab, show);
+  if (!visit.source) await show(progress().yes ? "predicted" : "examples");
+  const grid = new Grid(visit, { label: "Pictures", onmark, empty, boundary, signal });
+  const tabs = segments("Show", { predicted: "", yes: "", no: "", examples: "" }, visit.tab, show);
   const advice = h("p.soft");
   const ask = h("a.button.primary", { href: link("labels", { only: label }) }, "Ask me about it");
-  const updater = button("Update predictions", () => show("predicted"), {
-    kind: ".primary",
-    symbol: "update",
-    key: "R",
-  });
+  function draw() {
+    const { yes, no } = progress();
+    tabs.update(visit.tab, {
+      predicted: "Predicted",
+      yes: `Yes ${number(yes)}`,
+      no: `No ${number(no)}`,
+      examples: "Find examples",
+    });
+    advice.textContent = ADVICE[visit.tab];
+    ask.hidden = !yes;
+  }
+  visit.watch(["labels", "tab"], draw, signal);
   receiveFiles(`Drop to add examples of “${label}”`, upload, signal);
-  await show(tab);
 
   const head = h(
     "header.row.title",
@@ -96,28 +92,62 @@ export async function review({ query: { label }, signal, showProgress }, first) 
     ask,
   );
   const tools = [
-    button("Upload example", () => chooseFiles(upload), { symbol: "plus" }),
-    button("Undo", undo, { symbol: "undo", key: "U" }),
+    h(
+      "div.dock",
+      null,
+      updateButton(visit, grid, "Update predictions", () => show("predicted")),
+    ),
+    iconButton("plus", "Upload example", () => chooseFiles(upload), { kind: "" }),
+    selectAllButton(visit),
+    wholeButton(signal),
+    undoButtons(visit, retrace, signal),
   ];
   return h(
     "div.page",
     null,
     head,
     advice,
-    h("div.toolbar.spread", null, tabs, h("div.dock", null, updater), tools),
+    h("div.toolbar.spread", null, tabs, tools),
     grid.element,
+    selectionBar(grid),
   );
 }
 
+const empty = () =>
+  notice("label", "Nothing here yet", "Choose a picture under Find examples, or upload one.");
+
+const boundary = (above) =>
+  h("b", null, above ? "Predicted no from here on" : "No others predicted. These come nearest");
+
 function sourceOf(label, tab) {
-  const empty = () =>
-    notice("label", "Nothing here yet", "Choose a picture under Find examples, or upload one.");
   if (tab === "examples")
-    return { ...(status.reads_text ? byOffset("labels/suggestions", { label }) : byKey()), empty };
-  if (tab !== "predicted") return { ...byOffset("labels/answers", { label, verdict: tab }), empty };
-  const boundary = (above) =>
-    above ? "Predicted no from here on" : "No other picture is predicted yes. These come closest";
-  return { ...byOffset("labels/predictions", { label }), boundary, empty };
+    return store.status.reads_text ? byOffset("labels/suggestions", { label }) : withAnswers(byKey(), label);
+  return tab === "predicted"
+    ? byOffset("labels/predictions", { label })
+    : byOffset("labels/answers", { label, verdict: tab });
+}
+
+/** The overview knows nothing of labels, and a picture must never look unanswered when it is not. */
+function withAnswers(source, label) {
+  let answers;
+  async function read() {
+    const found = new Map();
+    for (const verdict of ["yes", "no"]) {
+      const pages = byOffset("labels/answers", { label, verdict });
+      for (let page = { more: true }; page.more;) {
+        page = await pages.next(Infinity);
+        for (const answer of page.cards) found.set(answer.picture, answer);
+      }
+    }
+    return found;
+  }
+  return {
+    async next(wanted) {
+      answers ??= await read();
+      const { cards, more } = await source.next(wanted);
+      return { cards: cards.map((card) => ({ ...card, answer: answers.get(card.picture) })), more };
+    },
+  };
 }
 
 async function rename(label) {

@@ -1,32 +1,26 @@
 // The Labels page: the labels and their progress, beside the questions or one label's pictures.
 
 import { api, url } from "../api.js";
-import { offerDownloads } from "../dialogs.js";
+import { offerExports } from "../dialogs.js";
 import { fill, h } from "../dom.js";
 import { go, link } from "../routes.js";
-import { status } from "../status.js";
+import { store } from "../store.js";
 import { button, icon, notice } from "../widgets.js";
-import { number } from "../words.js";
+import { count, fileName, number } from "../words.js";
 import { asking } from "./label-asking.js";
 import { review } from "./label-review.js";
 
-export async function labels({ query, signal }) {
+/** Its visit holds what the server last said: `labels`, `question`, `undo` and `redo`. */
+export async function labels(page) {
+  const { query, visit, signal } = page;
   const { label, only, folder } = query;
-  const state = await api.get("labels", label ? { ask: false } : { only, folder });
+  visit.set(await api.get("labels", label ? { ask: false, only: label } : { only, folder }));
   const list = h("nav.label-list", { "aria-label": "Labels" });
-  const showProgress = (report) =>
-    fill(
-      list,
-      report.map((each) => progressRow(each, label ?? only)),
-    );
-  showProgress(state.labels);
+  const rows = () => visit.labels.map((each) => progressRow(each, label ?? only));
+  visit.watch(["labels"], () => fill(list, rows()), signal);
 
-  const page = { query, signal, showProgress };
-  const main = !state.labels.length
-    ? introduction()
-    : label
-      ? await review(page, state)
-      : asking(page, state);
+  const any = visit.labels.length > 0;
+  const main = !any ? introduction() : label ? await review(page) : asking(page);
   const ask = h(
     "a.button",
     { href: link("labels"), "aria-current": !label && !only && "page" },
@@ -36,14 +30,9 @@ export async function labels({ query, signal }) {
   const side = h(
     "aside.side",
     { "aria-label": "Your labels" },
-    h(
-      "header.row",
-      null,
-      h("h1", null, "Labels"),
-      state.labels.length > 0 && button("Export", download, { symbol: "download" }),
-    ),
+    h("header.row", null, h("h1", null, "Labels"), any && button("Export", download, { symbol: "download" })),
     newLabelForm(),
-    state.labels.length > 0 && ask,
+    any && ask,
     list,
   );
   return { title: label ?? "Labels", content: h("div.split.labelling", null, side, main) };
@@ -72,11 +61,16 @@ function newLabelForm() {
   return h("form.row", { onsubmit }, input, h("button.primary", null, "Add"));
 }
 
-function progressRow({ label, yes, no, predicted }, current) {
-  // The bar fills as the label's likely pictures are confirmed.
-  const bar = h("progress", { max: Math.max(predicted, yes, 1), value: yes, "aria-hidden": true });
+function progressRow({ label, yes, no, predicted, precision, recall }, current) {
+  const percent = (share) => `${Math.round(100 * share)}%`;
+  const title = `About ${percent(precision)} of those predicted are right, and ${percent(recall)} are found`;
+  const bar = h("progress", {
+    value: (2 * precision * recall) / (precision + recall || 1),
+    title,
+    "aria-hidden": true,
+  });
   const facts = yes ? `${number(yes)} yes · ${number(no)} no` : "Needs an example";
-  const estimate = yes > 0 && status.images > 0 && h("small", null, `${number(predicted)} predicted`);
+  const estimate = yes > 0 && store.status.images > 0 && h("small", null, `${number(predicted)} predicted`);
   return h(
     "a",
     { href: link("labels", { label }), "aria-current": label === current && "page" },
@@ -87,11 +81,25 @@ function progressRow({ label, yes, no, predicted }, current) {
   );
 }
 
-function download() {
+async function download() {
   const address = (format, predictions) => url("labels/export", { format, predictions });
-  return offerDownloads("Export the labels", "Your answers are kept apart from the predictions.", [
+  const { pictures, boxes, gone, unboxed } = await api.get("labels/export/report", { format: "yolo" });
+  const names = (paths) =>
+    `${paths
+      .slice(0, 5)
+      .map((path) => fileName({ path }))
+      .join(", ")}${paths.length > 5 ? "…" : "."}`;
+  const advice = [
+    `A training set holds ${count(pictures, "picture")} and ${count(boxes, "box", "boxes")}, and no predictions.`,
+    unboxed.length > 0 &&
+      ` It leaves out ${count(unboxed.length, "file")} whose yes has no box: ${names(unboxed)}`,
+    gone.length > 0 && ` Gone or changed since they were answered: ${names(gone)}`,
+  ];
+  return offerExports("Export the labels", advice, [
     ["CSV", "A row for each answer and prediction, with boxes", address("csv", true)],
-    ["COCO JSON", "Boxes and outlines; predictions in a list of their own", address("coco", true)],
     ["CSV, answers only", "Just what you said", address("csv", false)],
+    ["COCO JSON", "Your boxes, as a training set", address("coco")],
+    ["YOLO", "The same with the pictures, as a zip", address("yolo")],
+    ["Pascal VOC", "The same with the pictures, as a zip", address("voc")],
   ]);
 }

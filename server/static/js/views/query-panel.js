@@ -2,73 +2,77 @@
 
 import { fill, h } from "../dom.js";
 import { closeUp, figure } from "../picture.js";
-import { pointer } from "../pointer.js";
+import { Pointer } from "../pointer.js";
 import { chooseFiles } from "../uploads.js";
+import { openViewer } from "../viewer.js";
 import { button, field, whileBusy } from "../widgets.js";
-import { fileName } from "../words.js";
+import { count, fileName } from "../words.js";
 
-export class QueryPanel {
-  constructor(page) {
-    this.page = page;
-    [this.words, this.examples, this.concept] = [h("p.words"), h("div.examples"), h("div.concept")];
-    this.element = h("div.query", null, this.words, this.examples, field("Learned so far", this.concept));
-  }
+export function queryPanel(page) {
+  const { visit, signal } = page;
+  const [words, examples, concept] = [h("p.words"), h("div.examples"), h("div.concept")];
+  // Drawing the same again would fetch it again, and drop a box half dragged.
+  const drawn = new Map();
+  const redraw = (element, state, content) => {
+    if (drawn.get(element) !== JSON.stringify(state)) fill(element, content());
+    drawn.set(element, JSON.stringify(state));
+  };
 
-  update({ text, name, examples, concept }) {
-    fill(this.words, name && text && `“${text}”`);
-    const closeUps = concept.map((card) => closeUp(card, `Part of ${fileName(card)}`));
-    fill(
-      this.concept,
-      closeUps.length
-        ? closeUps
+  function draw() {
+    const { round } = visit;
+    fill(words, round.name && round.text && `“${round.text}”`);
+    redraw(examples, [round.examples, visit.example], () => examplesOf(page));
+    redraw(concept, round.concept, () =>
+      round.concept.length
+        ? round.concept.map((card) => closeUp(card, `Part of ${fileName(card)}`))
         : h("small", null, "Mark a result yes, and the part that matters shows here."),
     );
-    // Drawing the examples again would fetch them again, and drop a box half dragged.
-    const state = JSON.stringify(examples);
-    if (state !== this.state) this.showExamples(examples);
-    this.state = state;
   }
+  visit.watch(["round", "example"], draw, signal);
+  return h("div.query", null, words, examples, field("Learned so far", concept));
+}
 
-  showExamples(examples) {
-    const shown = examples.find((each) => each.picture === this.chosen) ?? examples[0];
-    const choose = (card) => {
-      this.chosen = card.picture;
-      this.showExamples(examples);
-    };
-    const small = (card) =>
-      h(
-        "button.small",
-        {
-          "aria-label": `Example ${fileName(card)}`,
-          "aria-pressed": card === shown,
-          onclick: () => choose(card),
-        },
-        figure(card),
+function examplesOf(page) {
+  const { visit } = page;
+  const { examples } = visit.round;
+  const quiet = (text, onclick, symbol) => button(text, onclick, { kind: ".quiet", symbol });
+  const add = quiet("Add example", () => chooseFiles((files) => page.addFiles(files)), "plus");
+  const shown = examples.find((each) => each.picture === visit.example) ?? examples[0];
+  if (!shown) return h("div.row.wrap.links", null, add);
+
+  const mark = (verdict, boxes) =>
+    whileBusy("Looking at that part…", () =>
+      page.change("post", "/marks", { picture: shown.picture, verdict, boxes }),
+    );
+  const small = (card) => {
+    const onclick = () => visit.set({ example: card.picture });
+    return h(
+      "button.small",
+      { "aria-label": `Example ${fileName(card)}`, "aria-pressed": card === shown, onclick },
+      figure(card),
+    );
+  };
+  const pointer = new Pointer(shown, { onpick: ({ boxes }) => mark("example", boxes), keys: false });
+  const links = h(
+    "div.row.wrap.links",
+    null,
+    add,
+    shown.boxes.length > 0 && quiet("Whole picture", () => mark("example", []), "image"),
+    examples.length > 1 && quiet("Remove", () => mark("clear"), "no"),
+  );
+  // An example is not among its own results, so this is where its copies show.
+  pointer.details.then(({ paths, near }) => {
+    const copies = paths.filter((path) => path !== shown.path).length + near.length;
+    if (copies)
+      links.append(
+        quiet(count(copies, "copy", "copies"), () => openViewer(visit, { cards: [shown] }, 0), "folder"),
       );
-    const quiet = (text, onclick, symbol) => button(text, onclick, { kind: ".quiet", symbol });
-    fill(
-      this.examples,
-      shown && pointer(shown, ({ box }) => this.point(shown, box)),
-      shown && h("small", null, "Click a part, or drag a box."),
-      examples.length > 1 && h("div.row.wrap", null, examples.map(small)),
-      h(
-        "div.row.wrap.links",
-        null,
-        quiet("Add example", () => chooseFiles((files) => this.page.addFiles(files)), "plus"),
-        shown?.box && quiet("Whole picture", () => this.point(shown, null), "image"),
-        examples.length > 1 &&
-          quiet(
-            "Remove",
-            () => this.page.change("post", "/marks", { picture: shown.picture, verdict: "clear" }),
-            "no",
-          ),
-      ),
-    );
-  }
-
-  point({ picture }, box) {
-    return whileBusy("Looking at that part…", () =>
-      this.page.change("post", "/marks", { picture, verdict: "example", box }),
-    );
-  }
+  });
+  const gone = !shown.path && shown.last_path && `${fileName(shown)} is gone or has changed. `;
+  return [
+    pointer.element,
+    h("small", null, gone, "Click a part, or draw a box."),
+    examples.length > 1 && h("div.row.wrap", null, examples.map(small)),
+    links,
+  ];
 }

@@ -1,81 +1,77 @@
 // The strip of questions. An answered one is replaced where it stands, and the others stay put.
 
-import { fill, h } from "../dom.js";
+import { h } from "../dom.js";
+import { store } from "../store.js";
 import { Tile } from "../tile.js";
 import { openViewer } from "../viewer.js";
-import { button, iconButton } from "../widgets.js";
+import { button } from "../widgets.js";
 
 export const QUESTIONS = 6;
 
 export class Questions {
-  /** `onanswer(tile, verdict, part)` returns a promise. */
-  constructor(onanswer) {
-    Object.assign(this, { onanswer, tiles: [] });
+  constructor(page) {
+    const { visit, signal } = page;
+    Object.assign(this, { page, visit, tiles: [] });
     const events = {
-      onkeydown: (event) => this.move(event),
-      onadvance: (event) => this.step(event.target, 1),
+      onkeydown: (event) => this.#move(event),
+      onadvance: (event) => this.#step(event.target, 1),
     };
-    this.strip = h("div.strip", events);
-    const enter = button("Answer by keyboard", () => this.tiles[0]?.opener.focus(), {
+    this.strip = h("div.strip", events, h("p.none", null, "There is nothing left to ask."));
+    const enter = button("Answer by keyboard", () => this.tiles[0]?.focus(), {
       kind: ".quiet.keyboard",
       key: "Q",
     });
-    const head = h(
-      "header",
-      null,
-      h("h2", null, "Is this what you mean?"),
-      h("p", null, "These answers teach the search the most."),
-      enter,
-    );
+    const [title, advice] = [h("h2"), h("p")];
+    const head = h("header", null, h("div.row", { role: "status" }, title, advice), enter);
     this.element = h("section.questions", { "aria-label": "Questions" }, head, this.strip);
-  }
 
-  tile(card) {
-    const onclick = (event) => {
-      tile.mark("skip");
-      if (event.detail === 0) this.step(tile.element, 1);
+    const explain = () => {
+      [title.textContent, advice.textContent] = visit.round.settled
+        ? ["You can stop here", "Your last answers have hardly changed the matches."]
+        : ["Is this what you mean?", "These answers teach the search the most."];
     };
-    const onopen = () => openViewer({ tiles: [...this.tiles] }, tile);
-    const tile = new Tile(card, { onopen, onmark: this.onanswer });
-    tile.buttons.no.after(iconButton("skip", "Skip", onclick, { kind: ".skip", key: "S" }));
-    return tile;
+    const redraw = () => this.tiles.forEach((tile) => tile.draw());
+    visit.watch(["round"], explain, signal);
+    visit.watch(["questions"], () => this.#fill(), signal);
+    visit.on(["marks", "pending"], redraw, signal);
+    store.on(["whole"], redraw, signal);
   }
 
-  replace(cards) {
-    const hadFocus = this.strip.contains(document.activeElement);
-    this.tiles = cards.map((card) => this.tile(card));
-    fill(
-      this.strip,
-      this.tiles.map((tile) => tile.element),
-      h("p.none", null, "There is nothing left to ask."),
+  #tile(card) {
+    const { visit } = this;
+    const onmark = (choices, verdict) => this.page.answer(choices, verdict);
+    const onopen = () => {
+      const cards = visit.questions;
+      openViewer(visit, { cards }, cards.indexOf(card), {
+        onmark,
+        onclose: (last) => this.tiles[last]?.focus(),
+      });
+    };
+    return new Tile(card, visit, { onopen, onmark, verdicts: ["no", "skip", "yes"] });
+  }
+
+  #fill() {
+    const before = this.tiles;
+    const focused = before.findIndex((tile) => tile.element.matches(":has(:focus-visible)"));
+    this.tiles = this.visit.questions.map(
+      (card) => before.find((tile) => tile.card === card) ?? this.#tile(card),
     );
-    if (hadFocus) this.tiles[0]?.opener.focus({ preventScroll: true });
+    for (const tile of before) if (!this.tiles.includes(tile)) tile.element.remove();
+    this.tiles.forEach(({ element }, i) => element.isConnected || this.strip.children[i].before(element));
+    if (focused >= 0 && !this.tiles.includes(before[focused]))
+      (this.tiles[focused] ?? this.tiles.at(-1))?.focus({ preventScroll: true });
   }
 
-  /** Give the place of a picture that has been marked to one of `cards` that is not yet in the strip. */
-  settle(picture, cards) {
-    const shown = this.tiles.map((tile) => tile.card.picture);
-    const old = this.tiles[shown.indexOf(picture)];
-    if (!old) return;
-    const card = cards.find((each) => !shown.includes(each.picture));
-    const fresh = card ? [this.tile(card)] : [];
-    const hadFocus = old.element.contains(document.activeElement);
-    this.tiles.splice(shown.indexOf(picture), 1, ...fresh);
-    old.element.replaceWith(...fresh.map((tile) => tile.element));
-    if (hadFocus) fresh[0]?.opener.focus({ preventScroll: true });
+  #step(from, by) {
+    const index = this.tiles.findIndex((tile) => tile.element.contains(from));
+    this.tiles.at((index + by) % this.tiles.length)?.focus();
   }
 
-  step(from, by) {
-    const visible = this.tiles.filter((tile) => tile.element.offsetParent);
-    const index = visible.findIndex((tile) => tile.element.contains(from));
-    visible.at((index + by) % visible.length)?.opener.focus();
-  }
-
-  move(event) {
+  #move(event) {
     const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     if (event.altKey || !(by || event.key === "ArrowDown")) return;
     event.preventDefault();
-    if (by) this.step(event.target, by);
-    else document.querySelector(".grid .open")?.focus();
+    if (by) this.#step(event.target, by);
+    else this.page.grid.enter();
   }
 }

@@ -1,11 +1,12 @@
 // What can be done with a search as a whole: name it, export it, make it a label, delete it.
 
-import { api, url } from "../api.js";
-import { askText, confirmDelete, offerDownloads } from "../dialogs.js";
+import { api } from "../api.js";
+import { askLabel, askText, confirmDelete } from "../dialogs.js";
 import { h } from "../dom.js";
 import { go } from "../routes.js";
-import { button, iconButton, toast } from "../widgets.js";
+import { button, iconButton, reword, toast, whileBusy } from "../widgets.js";
 import { searchTitle } from "../words.js";
+import { exportMatches } from "./search-export.js";
 
 /** Resolves to whether it was deleted. */
 export async function deleteSearch(search) {
@@ -16,7 +17,8 @@ export async function deleteSearch(search) {
 }
 
 export function searchActions(page) {
-  const suggestion = () => page.round.name ?? page.round.text ?? "";
+  const { visit, signal } = page;
+  const suggestion = () => visit.round.name ?? visit.round.text ?? "";
 
   async function save() {
     const advice = "It stays under Searches, and takes in newly indexed pictures each time you open it.";
@@ -26,47 +28,37 @@ export function searchActions(page) {
     toast("Saved under Searches.");
   }
 
-  function download() {
-    const address = (format) => url(`${page.path}/export`, { ...page.filters, format });
-    return offerDownloads(
-      "Export the matches",
-      "Every file that you marked yes, and every likely match that you did not mark no.",
-      [
-        ["CSV", "Paths, scores and boxes, for a spreadsheet", address("csv")],
-        ["JSON", "The same, for a program", address("json")],
-        ["Zip", "The picture files themselves", address("zip")],
-      ],
-    );
-  }
-
   async function makeLabel() {
-    const label = await askText(
-      "Use as a label",
-      "Your marks become the label's first answers.",
-      suggestion(),
-      "Make label",
+    if (visit.held != null) await page.update();
+    const all = h("input", { type: "checkbox" });
+    const option = h("label.row", null, all, "Also say yes to every match above the line");
+    const advice = "Your marks become the label's answers. Boxes that it has already are kept.";
+    const name = await askLabel("Use as a label", advice, suggestion(), "Make label", option);
+    if (!name) return;
+    const body = { label: name, matches: all.checked };
+    const { label } = await whileBusy("Labelling…", () =>
+      api.post(`${page.path}/label`, visit.filters, body),
     );
-    if (!label) return;
-    const made = await api.post("labels", null, { label, search: page.id });
-    go("labels", { label: made.label });
+    go("labels", { label });
   }
 
   const heading = h("h1");
   const saver = button("Save", save, { symbol: "saved" });
-  const remove = async () => (await deleteSearch(page.round)) && go("searches");
+  const remove = async () => (await deleteSearch(visit.round)) && go("searches");
+  function draw() {
+    heading.textContent = heading.title = searchTitle(visit.round);
+    reword(saver, visit.round.name ? "Rename" : "Save");
+    if (heading.isConnected) document.title = `${searchTitle(visit.round)} · cbir`;
+  }
+  visit.watch(["round"], draw, signal);
   return {
     title: h("header.row", null, heading, saver),
     element: h(
       "div.row.actions",
       null,
-      button("Export", download, { symbol: "download" }),
+      button("Export", () => exportMatches(page), { symbol: "download" }),
       button("Use as label", makeLabel, { symbol: "label" }),
       iconButton("delete", "Delete this search", remove),
     ),
-    update(round) {
-      heading.textContent = heading.title = searchTitle(round);
-      saver.querySelector("span").textContent = round.name ? "Rename" : "Save";
-      if (!page.signal.aborted) document.title = `${searchTitle(round)} · cbir`;
-    },
   };
 }

@@ -4,172 +4,195 @@ import { api } from "../api.js";
 import { byId, h } from "../dom.js";
 import { Grid } from "../grid.js";
 import { PAGE, byOffset } from "../paging.js";
-import { link } from "../routes.js";
+import { here, relink } from "../routes.js";
 import { addFiles } from "../starting.js";
-import { onCollectionChange } from "../status.js";
+import { store } from "../store.js";
+import {
+  labelButton,
+  selectAllButton,
+  selectionBar,
+  undoButtons,
+  updateButton,
+  wholeButton,
+} from "../toolbar.js";
 import { receiveFiles } from "../uploads.js";
-import { button, notice, segments, toast, whileBusy } from "../widgets.js";
-import { count, number, searchTitle } from "../words.js";
-import { QueryPanel } from "./query-panel.js";
+import { button, notice, segments } from "../widgets.js";
+import { number, searchTitle } from "../words.js";
+import { boundary, lineActions, summary } from "./line.js";
+import { queryPanel } from "./query-panel.js";
 import { QUESTIONS, Questions } from "./questions.js";
 import { searchActions } from "./search-actions.js";
+import { exportMatches } from "./search-export.js";
 import { steering } from "./steering.js";
 
-export async function search({ id, query, signal }) {
-  const page = new SearchPage(id, query, signal);
-  const [controls] = await Promise.all([steering(page), page.update()]);
-  controls.update(page.round);
-  page.parts.push(controls);
+export async function search({ id, query, visit, signal }) {
+  const page = new SearchPage(id, query, visit, signal);
+  const [{ names }] = await Promise.all([api.peek("labels/names"), page.open()]);
   return {
-    title: searchTitle(page.round),
-    content: page.layout(controls.element),
-    ready: () => (byId("words").value = page.round.text ?? ""),
+    title: searchTitle(visit.round),
+    content: page.layout(names),
+    ready: () => (byId("words").value = visit.round.text ?? ""),
   };
 }
 
+/** Its visit also holds the `filters`, the `tab`, the latest `round`, the `questions` in the strip, and `held`. */
 class SearchPage {
-  constructor(id, { folder, label, fold }, signal) {
-    Object.assign(this, {
-      id,
-      signal,
-      path: `searches/${encodeURIComponent(id)}`,
-      filters: { folder, label, fold },
-    });
-    Object.assign(this, { tab: "results", held: 0 });
-    this.grid = new Grid({
-      label: "Results",
-      onmark: (tile, ...mark) => this.markInGrid(tile, ...mark),
-      signal,
-    });
-    this.panel = new QueryPanel(this);
-    this.questions = new Questions((...answer) => this.answer(...answer));
-    this.actions = searchActions(this);
-    this.parts = [this.panel, this.actions];
-    this.summary = h("h2.summary", { role: "status" });
-    this.tabs = segments("Show", { results: "", yes: "", no: "" }, this.tab, (tab) => this.update(tab));
-    this.updater = button("Update results", () => this.update(), {
-      kind: ".primary",
-      symbol: "update",
-      key: "R",
-    });
-    this.updater.hidden = true;
-    onCollectionChange(() => this.hold(0), signal);
-    receiveFiles("Drop to add examples to this search", (files) => this.addFiles(files), signal);
+  constructor(id, { folder, label, fold }, visit, signal) {
+    Object.assign(this, { id, visit, signal, path: `searches/${encodeURIComponent(id)}` });
+    visit.set({ filters: { folder, label, fold }, tab: visit.tab ?? "results" });
   }
 
-  layout(controls) {
-    const undo = button("Undo", () => this.undo(), { symbol: "undo", key: "U" });
-    const toolbar = h("div.toolbar", null, this.summary, h("div.dock", null, this.updater), this.tabs, undo);
+  /** After Back the grid is as it was left, and offers to catch up with whatever has happened since. */
+  async open() {
+    const { round } = this.visit;
+    if (!this.visit.source) return this.update();
+    const now = await this.request("get", "", undefined, 0);
+    if (["yes", "no", "likely", "line"].some((key) => now[key] !== round[key])) this.hold(0);
+  }
+
+  layout(labelNames) {
+    const { visit, signal } = this;
+    const grid = (this.grid = new Grid(visit, {
+      label: "Results",
+      onmark: (choices, verdict) => this.markInGrid(choices, verdict),
+      empty: () => this.empty(),
+      boundary: (above) => boundary(this, above),
+      actions: (card) => lineActions(this, card),
+      signal,
+    }));
+    const tabs = segments("Show", { results: "", yes: "", no: "" }, visit.tab, (tab) => this.update({ tab }));
+    const texts = ({ yes, no }) => ({
+      results: "Results",
+      yes: `Yes ${number(yes)}`,
+      no: `No ${number(no)}`,
+    });
+    visit.watch(["round", "tab"], () => tabs.update(visit.tab, texts(visit.round)), signal);
+    store.on(["edition"], () => this.hold(0), signal);
+    receiveFiles("Drop to add examples to this search", (files) => this.addFiles(files), signal);
+
+    const actions = searchActions(this);
+    const side = [actions.title, queryPanel(this), steering(this, labelNames), actions.element];
+    const toolbar = h(
+      "div.toolbar",
+      null,
+      summary(this),
+      h(
+        "div.dock",
+        null,
+        updateButton(visit, grid, "Update results", () => this.update()),
+      ),
+      tabs,
+      selectAllButton(visit),
+      wholeButton(signal),
+      undoButtons(visit, (which) => this.retrace(which), signal),
+    );
+    const selection = selectionBar(grid, (choices) => [
+      labelButton(choices, visit.round.name ?? visit.round.text ?? ""),
+      button("Export", () => exportMatches(this, choices()), { symbol: "download" }),
+    ]);
     return h(
       "div.split",
       null,
-      h(
-        "aside.side",
-        { "aria-label": "The query" },
-        this.actions.title,
-        this.panel.element,
-        controls,
-        this.actions.element,
-      ),
-      h("div.page", null, this.questions.element, toolbar, this.grid.element),
+      h("aside.side", { "aria-label": "The query" }, side),
+      h("div.page", null, new Questions(this).element, toolbar, grid.element, selection),
     );
   }
 
+  empty() {
+    const { tab, round } = this.visit;
+    if (tab !== "results")
+      return notice(
+        tab,
+        `Nothing is marked ${tab} yet`,
+        "Use the tick and the cross on any result, or the Y and N keys.",
+      );
+    const advice =
+      round.folder || round.label
+        ? "Widen the folder or label filter to see more."
+        : "You have marked every picture. Export the matches, or index more.";
+    return notice("search", "Nothing more to show", advice);
+  }
+
   /** One request: make a change, if any, and take in the round that comes back. */
-  async request(method, path, body, n = PAGE) {
-    const query = { ...this.filters, n, questions: QUESTIONS };
-    this.round = await api[method](`${this.path}${path}`, query, body);
-    const { likely, yes, no } = this.round;
-    this.summary.textContent = likely
-      ? `About ${count(likely, "likely match", "likely matches")}`
-      : "No likely matches yet";
-    this.tabTexts = { results: "Results", yes: `Yes ${number(yes)}`, no: `No ${number(no)}` };
-    this.tabs.update(this.tab, this.tabTexts);
-    for (const part of this.parts) part.update(this.round);
-    return this.round;
+  async request(method, path, body, n = PAGE, filters = this.visit.filters) {
+    const round = await api[method](`${this.path}${path}`, { ...filters, n, questions: QUESTIONS }, body);
+    this.visit.set({ round, undo: round.undo, redo: round.redo });
+    return round;
   }
 
   /** Make a change that comes from outside the grid, and show the new order at once. */
-  async change(method, path, body) {
-    const round = await this.request(method, path, body);
-    this.questions.replace(round.questions);
-    await this.showResults(round);
+  async change(method, path, body, { tab = this.visit.tab, filters = this.visit.filters } = {}) {
+    const round = await this.request(method, path, body, PAGE, filters);
+    await this.show(round, { tab, filters, questions: round.questions });
   }
 
-  update(tab = this.tab) {
-    this.tab = tab;
-    return this.change("get", "");
+  update(changes) {
+    return this.change("get", "", undefined, changes);
   }
 
-  filter(changes) {
-    Object.assign(this.filters, changes);
-    history.replaceState(null, "", link(`search/${this.id}`, this.filters));
-    return this.update();
+  async filter(changes) {
+    await this.update({ filters: { ...this.visit.filters, ...changes } });
+    if (here().id === this.id) relink(`search/${this.id}`, this.visit.filters);
   }
 
   addFiles(files) {
-    return whileBusy("Looking at your picture…", () => addFiles(this.id, files).finally(() => this.update()));
+    return addFiles(this.id, files).finally(() => this.update());
   }
 
-  async showResults(round) {
-    Object.assign(this, { held: 0 }).updater.hidden = true;
-    await this.grid.restart(this.tab === "results" ? this.resultsSource(round) : this.marksSource());
-    if (!this.signal.aborted && this.grid.list.getBoundingClientRect().top < 0) scrollTo(0, 0);
-  }
-
-  resultsSource(round) {
-    const { folder, label, fold } = this.filters;
-    const advice =
-      folder || label
-        ? "Widen the folder or label filter to see more."
-        : "You have marked every picture. Export the matches, or index more.";
-    return {
-      ...byOffset(`${this.path}/results`, { ...this.filters }, round),
-      everyFile: fold === "none",
-      boundary: (above) =>
-        above ? "Likely matches end here" : "No unmarked picture is a likely match. These come closest",
-      empty: () => notice("search", "Nothing more to show", advice),
-    };
-  }
-
-  marksSource() {
-    const advice = "Use the tick and the cross on any result, or the Y and N keys.";
-    const empty = () => notice(this.tab, `Nothing is marked ${this.tab} yet`, advice);
-    return { ...byOffset(`${this.path}/marks`, { verdict: this.tab }), empty };
+  show(round, { tab = this.visit.tab, filters = this.visit.filters, ...changes } = {}) {
+    const [source, line] =
+      tab === "results"
+        ? [byOffset(`${this.path}/results`, filters, round), round.line]
+        : [byOffset(`${this.path}/marks`, { ...filters, fold: undefined, verdict: tab }), null];
+    return this.visit.restart(source, { tab, filters, line, held: null, ...changes });
   }
 
   /** The order has changed, but the grid stays as it is until the person asks. */
   hold(marks) {
-    this.held += marks;
-    this.grid.source?.rewind();
-    this.updater.querySelector("span").textContent =
-      `Update results${this.held ? ` (${number(this.held)})` : ""}`;
-    this.updater.hidden = false;
+    this.visit.source.rewind();
+    this.visit.set({ held: (this.visit.held ?? 0) + marks });
   }
 
-  async markInGrid(tile, verdict, part) {
-    const mark = { picture: tile.card.picture, verdict, box: part?.box };
-    const round = await this.request("post", "/marks", mark, 0);
-    this.grid.reflect(mark, tile);
-    this.questions.settle(mark.picture, round.questions);
-    this.hold(1);
+  /** Whether a new order would pull the grid from under someone. */
+  get inUse() {
+    return this.visit.selected.size > 0 || this.grid.list.matches(":hover, :focus-within");
   }
 
-  async answer(tile, verdict, part) {
-    const mark = { picture: tile.card.picture, verdict, box: part?.box };
-    const round = await this.request("post", "/marks", mark);
-    this.questions.settle(mark.picture, round.questions);
-    if (!this.grid.list.matches(":hover")) return this.showResults(round);
-    this.grid.reflect(mark);
-    this.hold(1);
+  /** A marked question gives its place to a new one, and the others stay put. */
+  async mark(choices, verdict, n) {
+    const round = await this.visit.mark(choices, verdict, (marks) =>
+      this.request("post", "/marks/batch", { marks }, n),
+    );
+    const [done, shown] = [choices.map(({ card }) => card), this.visit.questions].map(
+      (cards) => new Set(cards.map((card) => card.picture)),
+    );
+    const fresh = round.questions.filter((card) => !shown.has(card.picture));
+    const questions = this.visit.questions.map((card) => (done.has(card.picture) ? fresh.shift() : card));
+    this.visit.set({ questions: questions.filter(Boolean) });
+    return round;
   }
 
-  async undo() {
-    const round = await this.request("post", "/undo");
-    if (!round.changed.length) toast("There is nothing to undo.");
-    this.questions.replace(round.questions);
-    if (!this.held && !this.grid.list.matches(":hover")) return this.showResults(round);
-    round.changed.forEach((mark) => this.grid.reflect(mark));
-    this.hold(this.held ? -1 : 1);
+  async markInGrid(choices, verdict) {
+    await this.mark(choices, verdict, 0);
+    this.hold(choices.length);
+  }
+
+  async answer(choices, verdict) {
+    const round = await this.mark(choices, verdict, PAGE);
+    return this.inUse ? this.hold(1) : this.show(round);
+  }
+
+  /** Undo or redo. Resolves to the step that was taken. */
+  async retrace(which) {
+    const round = await this.request("post", `/${which}`);
+    this.visit.set({ questions: round.questions });
+    if (this.visit.held == null && !this.inUse) await this.show(round);
+    else if (round.step) {
+      this.visit.learn(round.changed);
+      this.hold(
+        which === "undo" ? -Math.min(this.visit.held ?? 0, round.changed.length) : round.changed.length,
+      );
+    }
+    return round.step;
   }
 }

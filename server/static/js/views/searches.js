@@ -35,7 +35,7 @@ export async function searches() {
 }
 
 function card(search) {
-  const covers = search.covers.map((cover) => figure({ ...cover, box: null }));
+  const covers = search.covers.map((cover) => figure(cover, {}));
   return h(
     "div.card",
     null,

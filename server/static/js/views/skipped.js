@@ -2,10 +2,18 @@
 
 import { api } from "../api.js";
 import { h } from "../dom.js";
+import { reload } from "../routes.js";
+import { store } from "../store.js";
 import { button, notice } from "../widgets.js";
 import { count } from "../words.js";
 
-export async function skipped() {
+export async function skipped({ signal }) {
+  const { edition, status } = store;
+  store.on(
+    ["status"],
+    () => (store.edition !== edition || store.status.skipped !== status.skipped) && reload(),
+    signal,
+  );
   const rows = h("tbody");
   const more = button("Show more", load);
 

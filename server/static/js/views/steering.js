@@ -1,20 +1,21 @@
 // The controls that steer a search: what matters most, where to look, and what to fold away.
 
-import { api } from "../api.js";
 import { h } from "../dom.js";
 import { field, icon, segments, select } from "../widgets.js";
 import { folderButton } from "./folder-button.js";
 
 const EMPHASES = { subject: "Subject", colour: "Colour", texture: "Texture" };
 const FOLDS = [
-  ["", "Fold exact and near"],
+  ["near", "Fold exact and near"],
   ["exact", "Fold exact copies only"],
   ["none", "Show every file"],
 ];
 
-export async function steering(page) {
-  const { folder = "", label = "", fold = "" } = page.filters;
-  const names = (await api.get("labels/names")).names.map((name) => [name, name]);
+export function steering(page, labelNames) {
+  const { visit, signal } = page;
+  const { folder, label } = visit.round;
+  const { fold = "near" } = visit.filters;
+  const names = labelNames.map((name) => [name, name]);
   const emphasis = segments("What matters most", EMPHASES, null, (value) =>
     page.change("patch", "", { emphasis: value }),
   );
@@ -38,6 +39,7 @@ export async function steering(page) {
       select("Duplicates", FOLDS, fold, (value) => page.filter({ fold: value })),
     ),
   );
-  wide.addEventListener("change", () => (element.open = wide.matches), { signal: page.signal });
-  return { element, update: (round) => emphasis.update(round.emphasis) };
+  wide.addEventListener("change", () => (element.open = wide.matches), { signal });
+  visit.watch(["round"], () => emphasis.update(visit.round.emphasis), signal);
+  return element;
 }

@@ -1,0 +1,23 @@
+"""Whether more answers would still change a search's matches."""
+
+import numpy as np
+
+from cbir.ranking.ranker import Ranker
+
+RECENT = 6
+"""So many of the latest answers are judged."""
+FEWEST = 12
+_FEWEST_YESES, _PLENTY = 5, 30
+"""With few yeses, a search that has not yet found its way stands still too."""
+_MOST_CHANGED = 0.04
+
+
+def is_settled(before: Ranker, earlier_line: float, now: Ranker, line: float) -> bool:
+    """Whether hardly any picture has crossed the line. A sample stands for a large corpus."""
+    old, new = (ranker.candidates(0, []) for ranker in (before, now))
+    _, in_old, in_new = np.intersect1d(old.ids, new.ids, return_indices=True)
+    was, still = old.scores[in_old] > earlier_line, new.scores[in_new] > line
+    surprises = int((np.isin(old.ids, now.yes) & (old.scores <= earlier_line)).sum())
+    matches = int((was | still).sum()) + len(now.corpus.among(now.yes))
+    taught = len(now.yes) >= _FEWEST_YESES or len(now.marked) >= _PLENTY
+    return taught and int((was != still).sum()) + surprises <= max(1, _MOST_CHANGED * matches)

@@ -1,0 +1,78 @@
+"""Finds the pictures whose fingerprints differ in few bits."""
+
+import threading
+from typing import NamedTuple
+
+import faiss
+import numpy as np
+
+from cbir.storage.database import IN_LIST, Database, as_list
+from cbir.storage.pictures import Ids
+
+_BITS = 256
+_WORDS = 16
+"""Prints that differ in fewer bits than this agree in one whole word, which a hash table finds."""
+_CHUNK = 50_000
+
+
+class Version(NamedTuple):
+    """A searchable picture, and the size of its largest file."""
+
+    id: int
+    digest: str
+    width: int
+    height: int
+    size: int
+
+    @property
+    def quality(self) -> tuple[int, int, str]:
+        return self.width * self.height, self.size, self.digest
+
+
+def versions(db: Database, ids: Ids) -> dict[int, Version]:
+    found = db.rows(
+        "SELECT picture, digest, width, height, max(size) FROM files JOIN pictures ON pictures.id = picture "
+        f"WHERE present AND picture {IN_LIST} GROUP BY picture",
+        as_list(ids),
+    )
+    return {row[0]: Version(*row) for row in found}
+
+
+def _split(rows: list[tuple[int, bytes]]) -> tuple[list[int], np.ndarray]:
+    prints = np.frombuffer(b"".join(row[1] for row in rows), np.uint8)
+    return [row[0] for row in rows], prints.reshape(-1, _BITS // 8)
+
+
+class Fingerprints:
+    """Ids are never reused, so it only grows. It may name pictures that have gone."""
+
+    def __init__(self, db: Database) -> None:
+        self._db, self._lock = db, threading.Lock()
+        self._index = faiss.IndexBinaryMultiHash(_BITS, _WORDS, _BITS // _WORDS)
+        self._ids = np.zeros(0, np.int64)
+
+    def catch_up(self) -> None:
+        sql = "SELECT id, fingerprint FROM pictures WHERE id > ? ORDER BY id LIMIT ?"
+        with self._lock:
+            while rows := self._db.rows(sql, int(self._ids[-1:].sum()), _CHUNK):
+                ids, prints = _split(rows)
+                self._index.add(prints)
+                self._ids = np.append(self._ids, ids)
+
+    def near(self, ids: Ids, bits: int) -> dict[int, list[int]]:
+        """The others within so many bits of each picture, the nearest first. One with none is left out."""
+        self.catch_up()
+        asked, prints = _split(
+            self._db.rows(f"SELECT id, fingerprint FROM pictures WHERE id {IN_LIST}", as_list(ids))
+        )
+        if not asked:
+            return {}
+        with self._lock:
+            limits, distances, rows = self._index.range_search(prints, bits + 1)
+            found = self._ids[rows]
+        near = {}
+        for i in np.flatnonzero(np.diff(limits) > 1):
+            own = slice(int(limits[i]), int(limits[i + 1]))
+            others = found[own][np.lexsort((found[own], distances[own]))]
+            near[asked[i]] = others[others != asked[i]].tolist()
+        return near

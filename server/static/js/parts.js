@@ -1,0 +1,46 @@
+// The geometry of boxes and outlines, in fractions of a picture. A part is {boxes, outline?}, its best box first.
+
+export const WHOLE = [0, 0, 1, 1];
+const STEPS = 10_000;
+const END_OF_RING = "\uffff";
+/** A close-up is this many times as wide as its box, and at least so many pixels of the original. */
+const CONTEXT = 2.6;
+const FEWEST_PIXELS = 72;
+
+export const area = ([x0, y0, x1, y1]) => (x1 - x0) * (y1 - y0);
+export const clamp = (value, low, high) => Math.max(low, Math.min(value, high));
+export const sameBox = (one, other) => one.every((edge, i) => Math.abs(edge - other[i]) < 3e-4);
+const overlap = (a, b) => a[0] < b[2] && b[0] < a[2] && a[1] < b[3] && b[1] < a[3];
+
+/** An outline as a string, a character for each number: as arrays, it would be most of a long list's memory. */
+export const packed = (rings) =>
+  rings
+    .map((ring) => String.fromCharCode(...ring.flat().map((value) => Math.round(value * STEPS))))
+    .join(END_OF_RING);
+
+const unpacked = (outline) =>
+  outline.split(END_OF_RING).map((ring) => Array.from(ring, (each) => each.charCodeAt() / STEPS));
+
+/** SVG path data, in the picture's pixels. An outline stands for the first box. */
+export function pathOf({ boxes, outline }, { width, height }) {
+  const corners = ([x0, y0, x1, y1]) => [x0, y0, x1, y0, x1, y1, x0, y1];
+  const rings = outline ? [...unpacked(outline), ...boxes.slice(1).map(corners)] : boxes.map(corners);
+  const pixels = (value, i) => (value * (i % 2 ? height : width)).toFixed(2);
+  return rings.map((ring) => `M${ring.map(pixels).join(" ")}Z`).join("");
+}
+
+/** The view that shows a part with a little context, in the picture's shape. It is WHOLE unless the part is small. */
+export function viewOf({ boxes: [box] = [] }, { width, height }) {
+  if (!box) return WHOLE;
+  const [x0, y0, x1, y1] = box;
+  const side = Math.max(CONTEXT * Math.max(x1 - x0, y1 - y0), FEWEST_PIXELS / Math.min(width, height));
+  if (side > 0.6) return WHOLE;
+  const [left, top] = [x0 + x1, y0 + y1].map((twice) => clamp((twice - side) / 2, 0, 1 - side));
+  return [left, top, left + side, top + side];
+}
+
+/** A part without the further boxes that lie outside a view: a yes confirms only what was seen. */
+export const seenIn = ({ boxes = [], outline }, view) => ({
+  outline,
+  boxes: boxes.filter((box, i) => !i || overlap(box, view)),
+});
