@@ -11,7 +11,14 @@ import numpy as np
 from sklearn.metrics import f1_score
 
 from benchmarks.data import Dataset
+from cbir import Collection
 from cbir.labels.labelling import Labelling
+
+
+def fresh(collection: Collection, names: list[str]) -> Labelling:
+    for label in collection.labelling().labels:
+        collection.labelling().delete(label)
+    return collection.labelling(names)
 
 
 def measure(dataset: Dataset, labelling: Labelling) -> tuple[float, float]:
@@ -49,9 +56,7 @@ def main(folder: Path, preset: str, answers: int, seeds: int) -> None:
     )
 
     def trial(seed: int, way: str) -> tuple[float, float]:
-        for label in collection.labelling().labels:
-            collection.labelling().delete(label)
-        rng, labelling = np.random.default_rng(seed), collection.labelling(names)
+        rng, labelling = np.random.default_rng(seed), fresh(collection, names)
         for label in names:
             for path in rng.choice([path for path in pool if path in dataset.boxes[label]], 2, replace=False):
                 labelling.answer(path, label, relevant=True, box=dataset.boxes[label][path])

@@ -176,6 +176,8 @@ def test_questions_go_most_to_the_weakest_label_and_estimates_tell_which_it_is(c
     strong, weak, nothing = labelling.progress()
     assert strong.precision > 0.85 and strong.recall > 0.85 and weak.precision * weak.recall < 0.7
     assert (nothing.predicted, nothing.precision, nothing.recall) == (0, 0, 0)
+    labelling.answer(paths[0], "nothing")
+    assert labelling.progress()[2].recall < 0.51
     labelling.delete("nothing")
     asked = []
     for _ in range(30):

@@ -75,9 +75,10 @@ class LabelModel:
         """Nameless. In a large corpus, a sample stands for the unanswered pictures."""
         yes, no, asked = (len(corpus.among(ids)) for ids in (self.lesson.yes, self.lesson.no, self.asked))
         scores = self.census(corpus).without(self.lesson.yes + self.lesson.no).scores
-        each = self.taught * (corpus.size - yes - no) / max(1, len(scores))
-        shares = (round(share, 3) for share in odds.precision_and_recall(yes, scores, each))
-        return Progress("", yes, no, asked - yes - no, round(yes + each * int((scores > 0).sum())), *shares)
+        unanswered = self.taught * (corpus.size - yes - no)
+        predicted = yes + round(unanswered * int((scores > 0).sum()) / max(1, len(scores)))
+        shares = (round(share, 3) for share in odds.precision_and_recall(yes, no, scores, unanswered))
+        return Progress("", yes, no, asked - yes - no, predicted, *shares)
 
     def doubts(self, corpus: Corpus) -> list[tuple[float, MarkRow]]:
         """Each yes and no, with the chance of the other answer, by a model that was not told it."""

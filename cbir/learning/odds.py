@@ -31,8 +31,14 @@ def calibration(held_out: np.ndarray, truths: np.ndarray, weights: np.ndarray) -
     return float(_SLOPE * np.exp(steepness)), float(shift + EAGERNESS)
 
 
-def precision_and_recall(yes: int, scores: np.ndarray, each: float) -> tuple[float, float]:
-    """To be expected of `yes` answers and of unanswered pictures' (n,) scores, each standing for `each`."""
+def precision_and_recall(yes: int, no: int, scores: np.ndarray, unanswered: int) -> tuple[float, float]:
+    """To be expected of a label's answers and predictions together. scores: (n,) of some unanswered pictures.
+
+    The odds know only what the answers show, so one more answer is taken to be a surprise (Good-Turing).
+    """
+    each, answers = unanswered / max(1, len(scores)), yes + no
     found = yes + each * int((scores > 0).sum())
     right, missed = (each * float(chance(scores[side]).sum()) for side in (scores > 0, scores <= 0))
-    return ((yes + right) / found, (yes + right) / (yes + right + missed)) if found else (0, 0)
+    right = yes + right * max(answers, 1) / (answers + 1)
+    missed += right / max(yes, 1) * unanswered / max(1, unanswered + answers)
+    return (right / found, right / (right + missed)) if found else (0, 0)
