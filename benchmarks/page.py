@@ -1,4 +1,4 @@
-"""Times the page in Chromium against a running server: first paint, scrolling, and a mark.
+"""Times the page in Chromium against a running server: first paint, scrolling, an answer, and memory.
 
     python -m benchmarks.page http://127.0.0.1:8765/
 
@@ -33,6 +33,21 @@ _SCROLL = """async ([seconds, speed]) => {
     }
     return { frames, stalled };
 }"""
+_ANSWER = """async (verdict) => {
+    const before = document.querySelector(".grid .tile");
+    performance.clearResourceTimings();
+    const start = performance.now();
+    document.querySelector(`.strip .${verdict}`).click();
+    await new Promise((done) => new MutationObserver(done).observe(before.parentElement, { childList: true }));
+    await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+    const painted = performance.now();
+    const round = performance.getEntriesByType("resource").find(({ name }) => name.includes("/marks"));
+    return [painted - start, round.responseStart - round.requestStart];
+}"""
+_SCROLL_TO = """(count) => {
+    scrollTo(0, 1e9);
+    return document.querySelector(".grid").dataset.count >= count || !document.querySelector(".foot .loading");
+}"""
 _SPEED = 2000
 """Pixels a second: a brisk flick of the wheel."""
 
@@ -55,7 +70,17 @@ def scrolling(page: Page, name: str, seconds: float) -> dict[str, float]:
     }
 
 
-def one_run(page: Page, url: str, seconds: float) -> dict[str, float]:
+def memory(page: Page, name: str) -> dict[str, float]:
+    session = page.context.new_cdp_session(page)
+    page.wait_for_timeout(1000)
+    session.send("HeapProfiler.collectGarbage")
+    return {
+        f"{name}: heap, MB": session.send("Runtime.getHeapUsage")["usedSize"] / 1e6,
+        f"{name}: DOM nodes": session.send("Memory.getDOMCounters")["nodes"],
+    }
+
+
+def one_run(page: Page, url: str, seconds: float, depths: tuple[int, ...]) -> dict[str, float]:
     page.goto(url, wait_until="commit")
     times = {"first paint": page.wait_for_function(_FIRST_PAINT).json_value()}
     times["first screen of pictures"] = pictures_in_view(page)
@@ -65,13 +90,15 @@ def one_run(page: Page, url: str, seconds: float) -> dict[str, float]:
     page.get_by_label("More like this").first.dispatch_event("click")
     page.wait_for_selector(".strip")
     times["click to first screen of results"] = pictures_in_view(page) - start
-    start = now(page)
-    page.locator(".strip .yes").first.dispatch_event("click")
-    answered = (
-        "() => document.querySelector('.toolbar [value=yes]').textContent === 'Yes 2' && performance.now()"
-    )
-    times["answer to new round"] = page.wait_for_function(answered).json_value() - start
+    answers = []
+    for verdict in ["yes", "no"] * 3:
+        page.wait_for_timeout(500)
+        answers.append(page.evaluate(_ANSWER, verdict))
+    times["answer to redrawn page"], times["answer, the server's part"] = np.median(answers, axis=0)
     times |= scrolling(page, "scrolling results", seconds)
+    for count in depths:
+        page.wait_for_function(_SCROLL_TO, arg=count, timeout=0)
+        times |= memory(page, f"at {count} results")
     page.evaluate("fetch(`api/searches/${location.hash.split('/')[2]}`, {method: 'DELETE'})")
     return times
 
@@ -80,14 +107,15 @@ def one_run(page: Page, url: str, seconds: float) -> dict[str, float]:
 @click.argument("url")
 @click.option("--runs", default=5, show_default=True, type=click.IntRange(1))
 @click.option("--seconds", default=4.0, show_default=True, help="How long each scroll lasts.")
-def main(url: str, runs: int, seconds: float) -> None:
+@click.option("--depth", "depths", type=int, multiple=True, help="Measure memory after so many results.")
+def main(url: str, runs: int, seconds: float, depths: tuple[int, ...]) -> None:
     """Print the median of each time over the runs, in milliseconds, as JSON."""
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
         measured = []
         for _ in range(runs):
             with browser.new_context(viewport={"width": 1440, "height": 900}) as context:
-                measured.append(one_run(context.new_page(), url, seconds))
+                measured.append(one_run(context.new_page(), url, seconds, depths))
     medians = {name: round(float(np.median([run[name] for run in measured])), 1) for name in measured[0]}
     click.echo(json.dumps(medians, indent=1))
 

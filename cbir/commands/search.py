@@ -69,7 +69,10 @@ def search(
     as_json: bool,
     collection: str | None,
 ) -> None:
-    """Print the best matching files, one path a line; and mark, label, export, copy or link them."""
+    """Print the best matching files, one path a line.
+
+    It can also mark, label, export, copy or link them.
+    """
     part = checked_box(None if box is None else box.split(","))
     if saved is not None and (images or part or unwanted or text or emphasis):
         raise InvalidInput("--saved runs a search as it is; it takes no images, words or emphasis.")

@@ -1,9 +1,11 @@
 """Each click, tap and key does what it says, once, and to what was seen."""
 
+import io
 import json
 import re
 
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from tests.server.steps import (
@@ -16,6 +18,7 @@ from tests.server.steps import (
     open_search,
     places,
     press,
+    scroll_through,
     shown,
     spot,
     touch,
@@ -239,3 +242,40 @@ def test_on_a_phone_a_swipe_scrolls_a_pinch_zooms_and_only_the_draw_button_draws
     touch(phone, (spot(question.locator(".lens"), 0.4, 0.8), spot(question.locator(".lens"), 0.5, 0.2)))
     phone.wait_for_function("() => scrollY > 0")
     assert answers(server, "touched") == (2, 0)
+
+
+def test_a_box_drawn_on_an_opened_question_is_not_replaced_by_the_yes_that_follows(page, server):
+    search = open_search(page, server)
+    page.locator(f"{QUESTIONS} .open").first.click()
+    drag(page, page.locator(".viewer .frame"), (0.45, 0.45, 0.55, 0.55))
+    expect(page.locator(".toolbar [value=yes]")).to_have_text("Yes 2")
+    page.keyboard.press("y")
+    page.keyboard.press("n")
+    expect(page.locator(".toolbar [value=no]")).to_have_text("No 1")
+    assert marked(server, search)[0]["box"] == pytest.approx([0.45, 0.45, 0.55, 0.55], abs=0.01)
+
+
+def test_with_no_match_it_says_so_and_sets_the_nearest_pictures_apart(page, server):
+    file = io.BytesIO()
+    Image.new("RGB", (80, 60), "magenta").save(file, "PNG")
+    search = server.send("POST", "searches/uploads", files={"image": ("a.png", file.getvalue())})
+    while search["likely"]:
+        search = server.send("POST", f"searches/{search['id']}/marks", json={"picture": search["results"][0]["picture"], "verdict": "no"})
+    page.goto(f"{server.url}#/search/{search['id']}")
+    expect(page.locator(".summary")).to_have_text("Nothing like that here")
+    expect(page.locator(RESULTS).first).to_have_class(re.compile("below"))
+
+
+def test_a_saved_search_reopens_with_its_folder_until_that_is_cleared(page, server):
+    search = open_search(page, server)
+    folder = next(each for each in server.get("folders")["folders"] if each["name"] == "mountains")
+    server.send("PATCH", f"searches/{search}", params={"folder": folder["key"]}, json={"name": "Peaks"})
+    page.reload()
+    expect_listed(page, len(server.get(f"searches/{search}", n=99)["results"]))
+    press(page, "mountains")
+    press(page.get_by_role("dialog"), "All folders")
+    press(page, "Search all folders")
+    expect(page.get_by_role("button", name="All folders")).to_be_visible()
+    page.reload()
+    expect(page.locator(RESULTS).first).to_be_visible()
+    assert len(scroll_through(page)) == server.get("status")["images"] - 1

@@ -3,6 +3,7 @@
 import { clamp } from "./parts.js";
 
 const SHORTEST_DRAG = 8;
+const TOUCH_SCREEN = matchMedia("(any-pointer: coarse)");
 const distance = (one, other) => Math.hypot(one.x - other.x, one.y - other.y);
 const middle = ([one, other]) => ({ x: (one.x + other.x) / 2, y: (one.y + other.y) / 2 });
 
@@ -39,7 +40,8 @@ export function followGestures(zoom, { armed, draw, pick }) {
 
   element.addEventListener("pointerdown", (event) => {
     const { x, y, pointerType, button, shiftKey } = event;
-    const draws = pointerType === "mouse" ? !button && !shiftKey : armed();
+    const scrolls = pointerType === "touch" || (pointerType === "pen" && TOUCH_SCREEN.matches);
+    const draws = scrolls ? armed() : !button && !shiftKey;
     // A second finger makes a pinch of whatever the first began.
     gesture = down.size ? {} : { x, y, from: zoom.at(event), draws, region: event.target.region };
     down.set(event.pointerId, { x, y });

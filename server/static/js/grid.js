@@ -10,6 +10,7 @@ import { button, iconButton, notice, spinner } from "./widgets.js";
 /** How far beyond the window, in pixels, tiles are drawn and cards are fetched. */
 const DRAWN = 600;
 const FETCHED = 2000;
+const SOON = 50;
 const BAND = 64;
 
 export class Grid {
@@ -18,7 +19,7 @@ export class Grid {
    * line. `actions(card)` lists further things to do to a picture, as {symbol, label, key, run}.
    */
   constructor(visit, { label, onmark, empty, boundary, actions = () => [], signal }) {
-    Object.assign(this, { visit, onmark, empty, boundary, actions, signal, tiles: new Map(), rows: [] });
+    Object.assign(this, { visit, onmark, empty, boundary, actions, signal, tiles: new Map(), rows: [], reach: DRAWN });
     const events = {
       onkeydown: (event) => this.#move(event),
       onadvance: (event) => this.focus(this.#indexOf(event.target) + 1),
@@ -40,6 +41,9 @@ export class Grid {
 
   #restart() {
     const hadFocus = this.list.matches(":has(:focus-visible)");
+    // What is in sight is drawn first, and the rows around it after that has been painted.
+    this.reach = 0;
+    requestAnimationFrame(() => setTimeout(() => ((this.reach = DRAWN), this.#fillWindow()), SOON));
     this.tiles.clear();
     this.list.replaceChildren();
     if (this.list.getBoundingClientRect().top < 0) scrollTo(0, 0);
@@ -66,6 +70,12 @@ export class Grid {
     this.#fillWindow(true);
   }
 
+  /** Whether a new list would pull a picture from under someone. */
+  get inUse() {
+    const open = Boolean(document.querySelector(".viewer"));
+    return open || this.visit.selected.size > 0 || this.list.matches(":hover, :focus-within");
+  }
+
   #rowOf(index) {
     return firstRow(this.rows, (row) => row.end > index);
   }
@@ -74,8 +84,8 @@ export class Grid {
   #fillWindow(moved = false, wanted = this.#indexOf(document.activeElement)) {
     if (!this.list.isConnected) return;
     const { top, bottom } = this.list.getBoundingClientRect();
-    const from = firstRow(this.rows, (row) => top + row.top + row.height > -DRAWN);
-    const to = firstRow(this.rows, (row) => top + row.top > innerHeight + DRAWN);
+    const from = firstRow(this.rows, (row) => top + row.top + row.height > -this.reach);
+    const to = firstRow(this.rows, (row) => top + row.top > innerHeight + this.reach);
     const rows = [...this.rows.slice(from, to), wanted >= 0 && this.rows[this.#rowOf(wanted)]].filter(
       Boolean,
     );
@@ -97,7 +107,7 @@ export class Grid {
         element.classList.toggle("below", this.divide >= 0 && index >= this.divide);
       }
     }
-    if (bottom < innerHeight + FETCHED && !this.visit.failure) this.visit.loadMore();
+    if (bottom < innerHeight + FETCHED && this.reach && !this.visit.failure) this.visit.loadMore();
   }
 
   #add(index) {

@@ -37,9 +37,7 @@ export async function browse({ query: { folder }, visit, signal }) {
   const update = () => load().catch(reload);
   function catchUp() {
     if (visit.edition === store.edition) return;
-    const inUse =
-      visit.selected.size || grid.list.matches(":hover, :focus-within") || document.querySelector("dialog");
-    if (visit.cards.length < PAGE && !inUse) update();
+    if (visit.cards.length < PAGE && !grid.inUse) update();
     else visit.set({ held: 0 });
   }
   store.watch(["edition"], catchUp, signal);

@@ -14,7 +14,10 @@ import { review } from "./label-review.js";
 export async function labels(page) {
   const { query, visit, signal } = page;
   const { label, only, folder } = query;
-  visit.set(await api.get("labels", label ? { ask: false, only: label } : { only, folder }));
+  const state = await api.get("labels", label ? { ask: false, only: label } : { only, folder });
+  // After Back, a list that was drawn before other answers were given must be read again.
+  const outdated = JSON.stringify([state.labels, state.undo]) !== JSON.stringify([visit.labels, visit.undo]);
+  visit.set({ ...state, source: outdated ? null : visit.source });
   const list = h("nav.label-list", { "aria-label": "Labels" });
   const rows = () => visit.labels.map((each) => progressRow(each, label ?? only));
   visit.watch(["labels"], () => fill(list, rows()), signal);

@@ -153,11 +153,6 @@ class SearchPage {
     this.visit.set({ held: (this.visit.held ?? 0) + marks });
   }
 
-  /** Whether a new order would pull the grid from under someone. */
-  get inUse() {
-    return this.visit.selected.size > 0 || this.grid.list.matches(":hover, :focus-within");
-  }
-
   /** A marked question gives its place to a new one, and the others stay put. */
   async mark(choices, verdict, n) {
     const round = await this.visit.mark(choices, verdict, (marks) =>
@@ -179,14 +174,14 @@ class SearchPage {
 
   async answer(choices, verdict) {
     const round = await this.mark(choices, verdict, PAGE);
-    return this.inUse ? this.hold(1) : this.show(round);
+    return this.grid.inUse ? this.hold(1) : this.show(round);
   }
 
   /** Undo or redo. Resolves to the step that was taken. */
   async retrace(which) {
     const round = await this.request("post", `/${which}`);
     this.visit.set({ questions: round.questions });
-    if (this.visit.held == null && !this.inUse) await this.show(round);
+    if (this.visit.held == null && !this.grid.inUse) await this.show(round);
     else if (round.step) {
       this.visit.learn(round.changed);
       this.hold(
