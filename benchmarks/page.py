@@ -34,11 +34,11 @@ _SCROLL = """async ([seconds, speed]) => {
     return { frames, stalled };
 }"""
 _ANSWER = """async (verdict) => {
-    const before = document.querySelector(".grid .tile");
+    const grid = document.querySelector(".grid");
     performance.clearResourceTimings();
     const start = performance.now();
     document.querySelector(`.strip .${verdict}`).click();
-    await new Promise((done) => new MutationObserver(done).observe(before.parentElement, { childList: true }));
+    await new Promise((done) => new MutationObserver(done).observe(grid, { childList: true }));
     await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
     const painted = performance.now();
     const round = performance.getEntriesByType("resource").find(({ name }) => name.includes("/marks"));
@@ -46,7 +46,8 @@ _ANSWER = """async (verdict) => {
 }"""
 _SCROLL_TO = """(count) => {
     scrollTo(0, 1e9);
-    return document.querySelector(".grid").dataset.count >= count || !document.querySelector(".foot .loading");
+    const listed = document.querySelector(".grid").dataset.count;
+    return listed >= count || !document.querySelector(".foot .loading");
 }"""
 _SPEED = 2000
 """Pixels a second: a brisk flick of the wheel."""

@@ -30,7 +30,7 @@ class Order:
     def copies(self, ids: list[int]) -> dict[int, list[int]]:
         return self._duplicates.groups(ids)
 
-    def _placed(self, ranker: Ranker, ids: list[int]) -> dict[int, list[int]]:
+    def placed(self, ranker: Ranker, ids: list[int]) -> dict[int, list[int]]:
         """Each picture with those of its copies that are unmarked and in scope."""
         groups = self.copies(ids)
         free = set(ranker.corpus.among(list(groups)).tolist()).difference(ranker.marked)
@@ -49,7 +49,7 @@ class Order:
             fresh = ranking.without(list(seen)).take(slice(wanted))
             if not len(fresh.ids):
                 break
-            placed = self._placed(ranker, fresh.ids.tolist())
+            placed = self.placed(ranker, fresh.ids.tolist())
             with self._lock:
                 for picture, score in zip(fresh.ids.tolist(), fresh.scores.tolist(), strict=True):
                     if picture not in seen:
@@ -62,7 +62,7 @@ class Order:
         found: dict[int, float | None] = dict.fromkeys(ranker.matches(line).tolist())
         above = ranker.unmarked(0)
         above = above.take(above.scores > line)
-        placed = self._placed(ranker, above.ids.tolist())
+        placed = self.placed(ranker, above.ids.tolist())
         for picture, score in zip(above.ids.tolist(), above.scores.tolist(), strict=True):
             if len(placed[picture]) > 1 and found.get(picture) is None:
                 found |= dict.fromkeys(placed[picture], score)

@@ -201,6 +201,23 @@ class Search:
         return ranker, self._order.places(ranker, n)
 
     @one_thread
+    def originals(self, hits: list[Hit], within: Within = None) -> list[Hit]:
+        """The same parts, each on its picture's largest unmarked copy, and no copy twice."""
+        ranker, ids = (
+            self._ranker(within),
+            [row.id for row in pictures.by_digest(self._db, (hit.picture for hit in hits))],
+        )
+        placed = self._order.placed(ranker, ids)
+        found: dict[int, Hit] = {}
+        for picture, hit in zip(ids, hits, strict=True):
+            lead = placed[picture][0]
+            for own in [hit] if lead == picture else ranker.hits(np.array([lead]))[:1]:
+                found.setdefault(
+                    lead, replace(hit, path=own.path, picture=own.picture, width=own.width, height=own.height)
+                )
+        return list(found.values())
+
+    @one_thread
     def matches(self, within: Within = None, line: float | None = None) -> list[Hit]:
         """Every file that is marked relevant, or is unmarked and scores above the line; the best first.
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from cbir.ranking.hits import Mark
+from cbir.ranking.hits import Hit, Mark
 from cbir.ranking.scope import Scope
 from cbir.searching.listing import Fold, Group
 from cbir.searching.search import Search
@@ -134,6 +134,16 @@ def _result_of(group: Group) -> dict[str, Any]:
     return {**match_of(group.best), **copies}
 
 
+def _questions(search: Search, scope: Scope, query: RoundQuery) -> list[Hit]:
+    """An answer reaches the copies that are folded, so they are asked about once."""
+    asked = search.peek_questions(query.questions, scope)
+    if query.fold != "near":
+        return asked
+    if len(folded := search.originals(asked, scope)) < len(asked):
+        folded = search.originals(search.peek_questions(3 * query.questions, scope), scope)
+    return folded[: query.questions]
+
+
 def round_of(search: Search, query: RoundQuery) -> dict[str, Any]:
     scope, marks = query.scope(search), search.marks()
     marked = {mark.picture: mark for mark in marks}
@@ -147,7 +157,7 @@ def round_of(search: Search, query: RoundQuery) -> dict[str, Any]:
         "undo": step_of(search, redo=False),
         "redo": step_of(search, redo=True),
         "likely": search.likely_matches(scope),
-        "questions": [match_of(hit) for hit in search.peek_questions(query.questions, scope)],
+        "questions": [match_of(hit) for hit in _questions(search, scope, query)],
         "concept": [
             {**vars(marked[picture]), **part_of(region)}
             for picture, region in search.concept_regions()

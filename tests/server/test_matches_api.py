@@ -122,6 +122,11 @@ def test_a_mark_on_a_folded_result_reaches_its_copies_and_a_picture_lists_them(o
     assert not [card for card in after["results"] if "/twins/" in card["path"]]
 
 
+def test_copies_are_asked_about_once_and_as_their_original(odd_client):
+    questions = start(odd_client, named(odd_client, "a.jpg"), questions=20)["questions"]
+    assert [Path(each["path"]).name for each in questions if "/twins/" in each["path"]] == ["original.jpg"]
+
+
 def test_a_selection_is_exported_and_linked_into_a_folder_that_is_never_overwritten(client, collection):
     search = start(client)
     cards = search["results"][10:13]

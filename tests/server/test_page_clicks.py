@@ -260,7 +260,11 @@ def test_with_no_match_it_says_so_and_sets_the_nearest_pictures_apart(page, serv
     Image.new("RGB", (80, 60), "magenta").save(file, "PNG")
     search = server.send("POST", "searches/uploads", files={"image": ("a.png", file.getvalue())})
     while search["likely"]:
-        search = server.send("POST", f"searches/{search['id']}/marks", json={"picture": search["results"][0]["picture"], "verdict": "no"})
+        search = server.send(
+            "POST",
+            f"searches/{search['id']}/marks",
+            json={"picture": search["results"][0]["picture"], "verdict": "no"},
+        )
     page.goto(f"{server.url}#/search/{search['id']}")
     expect(page.locator(".summary")).to_have_text("Nothing like that here")
     expect(page.locator(RESULTS).first).to_have_class(re.compile("below"))

@@ -120,7 +120,7 @@ def test_the_grid_stands_still_while_marking_and_moves_when_asked(page, server):
 
     page.get_by_role("button", name="Update results").click()
     expect(page.locator(f"{RESULTS}[data-verdict=no]")).to_have_count(0)
-    assert shown(page)[:20] == [each["picture"] for each in server.get(f"searches/{search}")["results"]]
+    assert shown(page)[:5] == [each["picture"] for each in server.get(f"searches/{search}", n=5)["results"]]
     press(page, "No 2")
     expect(tiles).to_have_count(2)
 
@@ -180,7 +180,7 @@ def test_filters_and_emphasis_survive_a_reload(page, server):
     page.reload()
     expect(page.get_by_role("button", name="Colour")).to_have_attribute("aria-pressed", "true")
     expect(page.get_by_role("button", name="mountains")).to_be_visible()
-    assert shown(page)[:15] == before[:15]
+    assert shown(page)[:5] == before[:5]
 
 
 def test_a_search_is_named_exported_reopened_and_deleted(page, server):

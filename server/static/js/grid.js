@@ -19,7 +19,17 @@ export class Grid {
    * line. `actions(card)` lists further things to do to a picture, as {symbol, label, key, run}.
    */
   constructor(visit, { label, onmark, empty, boundary, actions = () => [], signal }) {
-    Object.assign(this, { visit, onmark, empty, boundary, actions, signal, tiles: new Map(), rows: [], reach: DRAWN });
+    Object.assign(this, {
+      visit,
+      onmark,
+      empty,
+      boundary,
+      actions,
+      signal,
+      tiles: new Map(),
+      rows: [],
+      reach: DRAWN,
+    });
     const events = {
       onkeydown: (event) => this.#move(event),
       onadvance: (event) => this.focus(this.#indexOf(event.target) + 1),
