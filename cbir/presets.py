@@ -26,6 +26,7 @@ class Preset:
     revision: str = ""
     sha256: str = ""
     reads_text: bool = False
+    finds_things: bool = False
 
     @property
     def checkpoint(self) -> Checkpoint:
@@ -35,6 +36,18 @@ class Preset:
     def model_id(self) -> str:
         return f"{self.model}@{self.revision}"
 
+    @property
+    def things_id(self) -> str:
+        return f"{self.model_id} {DETECTOR.name}@{DETECTOR.revision}"
+
+
+DETECTOR = Checkpoint(
+    "google/owlvit-base-patch32",
+    "cbc355fb364588351c5d51c7f74465e8e7ec6f72",
+    "4dbe0399f0b7d7c8dddf1535a98769cc30743bebc877aea681998c8d984ce52b",
+    ("vocab.json", "merges.txt"),
+)
+DETECTOR_MEGABYTES = 613
 
 PRESETS = {
     preset.name: preset
@@ -47,6 +60,7 @@ PRESETS = {
             revision="7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
             sha256="2c63cb7d1f2e95ba501893cbb8faeb4ea9a3af295498d35097126228659c2af8",
             reads_text=True,
+            finds_things=True,
         ),
         Preset(
             "fast",

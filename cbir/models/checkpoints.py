@@ -1,6 +1,7 @@
 """Fetches a preset's checkpoint once, and keeps the graphs built from it."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 import platformdirs
@@ -10,17 +11,49 @@ from cbir.atomic import replacing
 from cbir.errors import ModelUnavailable
 from cbir.models.download import WEIGHTS, fetch
 from cbir.models.precision import Precision
-from cbir.presets import Preset
+from cbir.presets import DETECTOR, Checkpoint, Preset
 
 TOKENIZER = "tokenizer.json"
 _GRAPHS_VERSION = 1
 """Raise this when a graph changes, so that cached ones are built again."""
 
 
+Build = Callable[[Path, Precision, Path], None]
+"""Fills a directory, the last argument, from a checkpoint's."""
+
+
 def prepare(preset: Preset, precision: Precision, folder: str | os.PathLike[str] | None = None) -> Path:
     """The directory of the preset's graphs. They are built from `folder`, or a download, if need be."""
+
+    def build(checkpoint: Path, precision: Precision, directory: Path) -> None:
+        from cbir.models import towers
+
+        if preset.reads_text:
+            write_graphs(checkpoint, precision, directory, vision=towers.siglip_vision, text=towers.siglip_text)
+            write(directory / TOKENIZER, (checkpoint / TOKENIZER).read_bytes())
+        else:
+            write_graphs(checkpoint, precision, directory, vision=towers.dino_vision)
+
+    return _prepared(preset.name, preset.checkpoint, precision, folder, build)
+
+
+def prepare_detector(precision: Precision, folder: str | os.PathLike[str] | None, build: Build) -> Path:
+    return _prepared("detector", DETECTOR, precision, folder, build)
+
+
+def has_detector(precision: Precision) -> bool:
+    return (_directory("detector", DETECTOR, precision) / "ready").exists()
+
+
+def _directory(name: str, checkpoint: Checkpoint, precision: Precision) -> Path:
     cache = Path(os.environ.get("CBIR_CACHE") or platformdirs.user_cache_dir("cbir"))
-    directory = cache / f"{preset.name}-{preset.revision[:8]}-{precision.value}-{_GRAPHS_VERSION}"
+    return cache / f"{name}-{checkpoint.revision[:8]}-{precision.value}-{_GRAPHS_VERSION}"
+
+
+def _prepared(
+    name: str, checkpoint: Checkpoint, precision: Precision, folder: str | os.PathLike[str] | None, build: Build
+) -> Path:
+    directory = _directory(name, checkpoint, precision)
     ready = directory / "ready"
     if ready.exists():
         return directory
@@ -28,27 +61,23 @@ def prepare(preset: Preset, precision: Precision, folder: str | os.PathLike[str]
         directory.mkdir(parents=True, exist_ok=True)
         with FileLock(directory / "build.lock"):
             if not ready.exists():
-                _build(preset, precision, fetch(preset.checkpoint, folder), directory)
+                build(fetch(checkpoint, folder), precision, directory)
                 ready.touch()
     except OSError as error:
-        raise ModelUnavailable(f"Cannot keep the model in {cache}: {error.strerror}.") from error
+        raise ModelUnavailable(f"Cannot keep the model in {directory.parent}: {error.strerror}.") from error
     return directory
 
 
-def _build(preset: Preset, precision: Precision, checkpoint: Path, directory: Path) -> None:
+def write(path: Path, data: bytes) -> None:
+    with replacing(path) as file:
+        file.write(data)
+
+
+def write_graphs(checkpoint: Path, precision: Precision, directory: Path, **towers: Callable[..., bytes]) -> None:
     from safetensors import safe_open
 
-    from cbir.models import towers
     from cbir.models.graph import Graph
 
-    def write(name: str, data: bytes) -> None:
-        with replacing(directory / name) as file:
-            file.write(data)
-
     with safe_open(checkpoint / WEIGHTS, "np") as weights:
-        if preset.reads_text:
-            write("vision.onnx", towers.siglip_vision(weights.get_tensor, Graph(precision)))
-            write("text.onnx", towers.siglip_text(weights.get_tensor, Graph(precision)))
-            write(TOKENIZER, (checkpoint / TOKENIZER).read_bytes())
-        else:
-            write("vision.onnx", towers.dino_vision(weights.get_tensor, Graph(precision)))
+        for name, tower in towers.items():
+            write(directory / f"{name}.onnx", tower(weights.get_tensor, Graph(precision)))

@@ -12,7 +12,7 @@ from cbir.models.precision import Precision
 Affine = tuple[np.ndarray, np.ndarray]
 """A weight and a bias: (out, in) and (out,) for a product, (d,) and (d,) for a layer norm."""
 
-_MICROSOFT = {"DynamicQuantizeMatMul", "MultiHeadAttention", "FastGelu"}
+_MICROSOFT = {"DynamicQuantizeMatMul", "MultiHeadAttention", "FastGelu", "QuickGelu"}
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Graph:
     """A graph under construction. Methods take and return the names of tensors."""
 
     def __init__(self, precision: Precision) -> None:
-        self._precision = precision
+        self._precision, self.epsilon = precision, 1e-6
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
         self._inputs: list[onnx.ValueInfoProto] = []
@@ -64,7 +64,7 @@ class Graph:
         return name
 
     def norm(self, x: str, norm: Affine) -> str:
-        return self.op("LayerNormalization", x, *norm, epsilon=1e-6)
+        return self.op("LayerNormalization", x, *norm, epsilon=self.epsilon)
 
     def exact_linear(self, x: str, linear: Affine) -> str:
         return self.op("Add", self.op("MatMul", x, linear[0].T), linear[1])
@@ -105,10 +105,10 @@ class Graph:
         hidden = self.op(mlp.activation, self.normed_linear(x, mlp.norm, mlp.up))
         return self.op("Add", x, self.linear_by_row(hidden, mlp.down))
 
-    def layer(self, x: str, layer: Layer, heads: int) -> str:
+    def layer(self, x: str, layer: Layer, heads: int, causal: bool = False) -> str:
         """x: (1, tokens, width)."""
         qkv = self.ops("Split", 3, self.normed_linear(x, layer.norm, layer.qkv), axis=-1, num_outputs=3)
-        attended = self.op("MultiHeadAttention", *qkv, num_heads=heads)
+        attended = self.op("MultiHeadAttention", *qkv, num_heads=heads, unidirectional=int(causal))
         return self.mlp(self.op("Add", x, self.linear_by_row(attended, layer.out)), layer.mlp)
 
     def finish(self, *outputs: str) -> bytes:

@@ -1,4 +1,4 @@
-"""The published checkpoints, turned into graphs. Each function takes a checkpoint's tensors by name."""
+"""The presets' checkpoints, turned into graphs. Each function takes a checkpoint's tensors by name."""
 
 from collections.abc import Callable
 
@@ -22,59 +22,64 @@ def squashed(pixels: np.ndarray) -> np.ndarray:
     return np.asarray(Image.fromarray(pixels).resize((SIDE, SIDE), Image.Resampling.BICUBIC))
 
 
-def _affine(tensors: Tensors, name: str) -> Affine:
+def affine(tensors: Tensors, name: str) -> Affine:
     return tensors(f"{name}.weight"), tensors(f"{name}.bias")
 
 
-def _stacked(tensors: Tensors, *names: str) -> Affine:
-    weights, biases = zip(*(_affine(tensors, name) for name in names), strict=True)
+def stacked(tensors: Tensors, *names: str) -> Affine:
+    weights, biases = zip(*(affine(tensors, name) for name in names), strict=True)
     return np.concatenate(weights), np.concatenate(biases)
 
 
-def _siglip_mlp(tensors: Tensors, name: str, norm: str) -> Mlp:
-    parts = (_affine(tensors, f"{name}.{part}") for part in (norm, "mlp.fc1", "mlp.fc2"))
-    return Mlp(next(parts), next(parts), next(parts), "FastGelu")
+def _clip_mlp(tensors: Tensors, name: str, norm: str, activation: str = "FastGelu") -> Mlp:
+    parts = (affine(tensors, f"{name}.{part}") for part in (norm, "mlp.fc1", "mlp.fc2"))
+    return Mlp(next(parts), next(parts), next(parts), activation)
 
 
-def _siglip_layer(tensors: Tensors, name: str) -> Layer:
+def clip_layer(tensors: Tensors, name: str, activation: str = "FastGelu") -> Layer:
     return Layer(
-        _affine(tensors, f"{name}.layer_norm1"),
-        _stacked(tensors, *(f"{name}.self_attn.{part}_proj" for part in "qkv")),
-        _affine(tensors, f"{name}.self_attn.out_proj"),
-        _siglip_mlp(tensors, name, "layer_norm2"),
+        affine(tensors, f"{name}.layer_norm1"),
+        stacked(tensors, *(f"{name}.self_attn.{part}_proj" for part in "qkv")),
+        affine(tensors, f"{name}.self_attn.out_proj"),
+        _clip_mlp(tensors, name, "layer_norm2", activation),
     )
 
 
 def _dino_layer(tensors: Tensors, name: str) -> Layer:
     def scaled(linear: str, scale: str) -> Affine:
-        (weight, bias), gain = _affine(tensors, f"{name}.{linear}"), tensors(f"{name}.{scale}.lambda1")
+        (weight, bias), gain = affine(tensors, f"{name}.{linear}"), tensors(f"{name}.{scale}.lambda1")
         return weight * gain[:, None], bias * gain
 
-    up = _affine(tensors, f"{name}.mlp.fc1")
+    up = affine(tensors, f"{name}.mlp.fc1")
     return Layer(
-        _affine(tensors, f"{name}.norm1"),
-        _stacked(tensors, *(f"{name}.attention.attention.{part}" for part in ("query", "key", "value"))),
+        affine(tensors, f"{name}.norm1"),
+        stacked(tensors, *(f"{name}.attention.attention.{part}" for part in ("query", "key", "value"))),
         scaled("attention.output.dense", "layer_scale1"),
-        Mlp(_affine(tensors, f"{name}.norm2"), up, scaled("mlp.fc2", "layer_scale2"), "Gelu"),
+        Mlp(affine(tensors, f"{name}.norm2"), up, scaled("mlp.fc2", "layer_scale2"), "Gelu"),
     )
 
 
+def pixel_projection(projection: Affine, mean: tuple, spread: tuple) -> Affine:
+    """A patch embedding as a product that takes a patch's bytes, normalising on the way."""
+    kernel = projection[0].transpose(0, 2, 3, 1) / np.array(spread, np.float32)
+    shift = projection[1] - (kernel * np.array(mean, np.float32)).sum(axis=(1, 2, 3))
+    return kernel.reshape(len(kernel), -1) / 255, shift
+
+
 def _patches(graph: Graph, projection: Affine, positions: np.ndarray, mean: tuple, spread: tuple) -> str:
-    """Embed the (SIDE, SIDE, 3) uint8 input as (1, patches, width), normalising on the way."""
-    kernel, bias = projection
-    width, _, patch, _ = kernel.shape
+    """Embed the (SIDE, SIDE, 3) uint8 input as (1, patches, width)."""
+    patch = projection[0].shape[-1]
     grid = SIDE // patch
     x = graph.op("Cast", graph.input("pixels", np.uint8, [SIDE, SIDE, 3]), to=1)
     x = graph.op("Reshape", x, np.array([grid, patch, grid, patch * 3]))
     x = graph.op("Reshape", graph.op("Transpose", x, perm=[0, 2, 1, 3]), np.array([1, grid * grid, -1]))
-    kernel = kernel.transpose(0, 2, 3, 1) / np.array(spread, np.float32)
-    shift = bias - (kernel * np.array(mean, np.float32)).sum(axis=(1, 2, 3))
-    return graph.exact_linear(x, (kernel.reshape(width, -1) / 255, shift + positions))
+    weight, shift = pixel_projection(projection, mean, spread)
+    return graph.exact_linear(x, (weight, shift + positions))
 
 
-def _encode(graph: Graph, x: str, layer: Callable[[int], Layer]) -> str:
+def encode(graph: Graph, x: str, layer: Callable[[int], Layer], causal: bool = False) -> str:
     for each in map(layer, range(_LAYERS)):
-        x = graph.layer(x, each, len(each.norm[0]) // _HEAD_WIDTH)
+        x = graph.layer(x, each, len(each.norm[0]) // _HEAD_WIDTH, causal)
     return x
 
 
@@ -86,23 +91,23 @@ def dino_vision(tensors: Tensors, graph: Graph) -> bytes:
         [cv2.resize(plane, (16, 16), interpolation=cv2.INTER_CUBIC) for plane in trained.transpose(2, 0, 1)],
         axis=-1,
     )
-    projection = _affine(tensors, "embeddings.patch_embeddings.projection")
+    projection = affine(tensors, "embeddings.patch_embeddings.projection")
     x = _patches(graph, projection, resized.reshape(256, -1), (0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
     x = graph.op("Concat", tensors("embeddings.cls_token") + positions[0], x, axis=1)
-    x = _encode(graph, x, lambda i: _dino_layer(tensors, f"encoder.layer.{i}"))
+    x = encode(graph, x, lambda i: _dino_layer(tensors, f"encoder.layer.{i}"))
     pooled, patches = graph.ops(
-        "Split", 2, graph.norm(x, _affine(tensors, "layernorm")), np.array([1, 256]), axis=1
+        "Split", 2, graph.norm(x, affine(tensors, "layernorm")), np.array([1, 256]), axis=1
     )
     return graph.finish(pooled, patches)
 
 
 def siglip_vision(tensors: Tensors, graph: Graph) -> bytes:
     """pixels to the pooled output (1, 768) and the patches (1, 196, 768)."""
-    projection = _affine(tensors, "vision_model.embeddings.patch_embedding")
+    projection = affine(tensors, "vision_model.embeddings.patch_embedding")
     positions = tensors("vision_model.embeddings.position_embedding.weight")
     x = _patches(graph, projection, positions, (0.5,) * 3, (0.5,) * 3)
-    x = _encode(graph, x, lambda i: _siglip_layer(tensors, f"vision_model.encoder.layers.{i}"))
-    patches = graph.norm(x, _affine(tensors, "vision_model.post_layernorm"))
+    x = encode(graph, x, lambda i: clip_layer(tensors, f"vision_model.encoder.layers.{i}"))
+    patches = graph.norm(x, affine(tensors, "vision_model.post_layernorm"))
     return graph.finish(_siglip_pooling(tensors, graph, patches), patches)
 
 
@@ -116,9 +121,9 @@ def _siglip_pooling(tensors: Tensors, graph: Graph, tokens: str) -> str:
     keys = np.einsum("hk,hkd->dh", query, weights[1]) / np.float32(np.sqrt(_HEAD_WIDTH))
     attention = graph.op("Softmax", graph.op("Transpose", graph.op("MatMul", tokens, keys), perm=[2, 0, 1]))
     values = graph.op("MatMul", graph.op("MatMul", attention, tokens), weights[2].transpose(0, 2, 1))
-    out, bias = _affine(tensors, f"{_POOLING}.attention.out_proj")
+    out, bias = affine(tensors, f"{_POOLING}.attention.out_proj")
     pooled = graph.exact_linear(graph.op("Flatten", values, axis=0), (out, bias + out @ biases[2].ravel()))
-    mlp = _siglip_mlp(tensors, _POOLING, "layernorm")
+    mlp = _clip_mlp(tensors, _POOLING, "layernorm")
     hidden = graph.op(mlp.activation, graph.exact_linear(graph.norm(pooled, mlp.norm), mlp.up))
     return graph.op("Add", pooled, graph.exact_linear(hidden, mlp.down))
 
@@ -132,10 +137,10 @@ def siglip_text(tensors: Tensors, graph: Graph) -> bytes:
     ids = graph.input("ids", np.int64, [1, TEXT_LENGTH])
     x = graph.op("Gather", tensors("text_model.embeddings.token_embedding.weight"), ids)
     x = graph.op("Add", x, tensors("text_model.embeddings.position_embedding.weight"))
-    x = _encode(graph, x, lambda i: _siglip_layer(tensors, f"text_model.encoder.layers.{i}"))
+    x = encode(graph, x, lambda i: clip_layer(tensors, f"text_model.encoder.layers.{i}"))
     last = graph.op("Gather", x, np.array([TEXT_LENGTH - 1]), axis=1)
-    last = graph.norm(last, _affine(tensors, "text_model.final_layer_norm"))
-    vector = graph.exact_linear(last, _affine(tensors, "text_model.head"))
+    last = graph.norm(last, affine(tensors, "text_model.final_layer_norm"))
+    vector = graph.exact_linear(last, affine(tensors, "text_model.head"))
     values = np.split(tensors(f"{_POOLING}.attention.in_proj_weight"), 3)[2]
     return graph.finish(
         vector, graph.op("MatMul", vector, tensors(f"{_POOLING}.attention.out_proj.weight") @ values)

@@ -11,9 +11,11 @@ from cbir.presets import Preset
 from cbir.reading.decode import Picture, encode_preview
 from cbir.records import Description, put_neural, region_type, whole_type
 from cbir.vision import segment
+from cbir.vision.things import ThingFinder
 from cbir.vision.texture import region_features
 
 if TYPE_CHECKING:
+    from cbir.models.detector import Detector
     from cbir.models.encoder import Encoder
 
 THUMBNAIL_SIDE = 256
@@ -39,11 +41,12 @@ class Describer:
     The model loads when it is first needed. `threads` is per picture; 0 means every core.
     """
 
-    def __init__(self, preset: Preset, threads: int = 1) -> None:
-        self.preset = preset
+    def __init__(self, preset: Preset, threads: int = 1, model_dir: str | os.PathLike[str] | None = None) -> None:
+        self.preset, self._model_dir = preset, model_dir
         self._threads = threads
         self._encoder: Encoder | None = None
-        self._lock = threading.Lock()
+        self._detector: Detector | None = None
+        self._lock = threading.RLock()
 
     @property
     def encoder(self) -> "Encoder":
@@ -52,6 +55,18 @@ class Describer:
         with self._lock:
             self._encoder = self._encoder or Encoder(self.preset, self._threads)
             return self._encoder
+
+    @property
+    def detector(self) -> "Detector":
+        from cbir.models.detector import Detector
+
+        with self._lock:
+            self._detector = self._detector or Detector(self.encoder, self._threads, folder=self._model_dir)
+            return self._detector
+
+    @property
+    def things(self) -> ThingFinder:
+        return ThingFinder(self.encoder, self.detector)
 
     def __call__(self, picture: Picture) -> Description:
         whole, regions = self.bag(picture.pixels)

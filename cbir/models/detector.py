@@ -1,0 +1,119 @@
+"""The model that proposes boxes, ready to run. Safe to share between threads."""
+
+import os
+import re
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from onnxruntime import InferenceSession
+from PIL import Image
+from scipy.special import expit
+from tokenizers import CompiledTokenizer, Tokenizer, models
+
+from cbir.models import checkpoints
+from cbir.models.encoder import Encoder
+from cbir.models.owl import CELLS, PATCH, TEXT_LENGTH, owl_text, owl_vision
+from cbir.models.precision import Precision
+from cbir.models.runtime import best_precision, open_session
+from cbir.presets import DETECTOR
+from cbir.thing_records import Words
+
+# The model has no sense of objectness. A box's fit to these, and to the best of nouns.txt, stands for one.
+_GENERAL = (
+    "object animal vehicle sign tool person plant food furniture container device building clothing toy bag "
+    "ball bird boat logo mark hole light"
+).split()
+_NOUNS = re.split(r",\s|\n", Path(__file__).with_name("nouns.txt").read_text("utf-8").strip())
+_START, _END = 49406, 49407
+
+
+class Proposals(NamedTuple):
+    """boxes: (n, 4) fractions. vectors: (n, 512). objectness: (n,), a sum of two logits."""
+
+    boxes: np.ndarray
+    vectors: np.ndarray
+    objectness: np.ndarray
+
+
+class Detector:
+    """`encoder` is the preset's, which reads words too. `threads` is per call; 0 means every core."""
+
+    def __init__(
+        self,
+        encoder: Encoder,
+        threads: int = 1,
+        precision: Precision | None = None,
+        folder: str | os.PathLike[str] | None = None,
+    ) -> None:
+        self._encoder, self._threads = encoder, threads
+        self._directory = checkpoints.prepare_detector(precision or best_precision(), folder, self._build)
+
+    def _build(self, checkpoint: Path, precision: Precision, directory: Path) -> None:
+        self._directory = directory
+        checkpoints.write_graphs(checkpoint, precision, directory, vision=owl_vision, text=owl_text)
+        for name in DETECTOR.other_files:
+            checkpoints.write(directory / name, (checkpoint / name).read_bytes())
+        nouns = [self.words(noun) for noun in _NOUNS]
+        np.savez(
+            directory / "nouns.npz",
+            general=[self._text(noun) for noun in _GENERAL],
+            detector=[each.detector for each in nouns],
+            encoder=[each.encoder for each in nouns],
+        )
+
+    @cached_property
+    def _vision_graph(self) -> InferenceSession:
+        return open_session(self._directory / "vision.onnx", self._threads)
+
+    @cached_property
+    def _text_graph(self) -> InferenceSession:
+        return open_session(self._directory / "text.onnx", self._threads)
+
+    @cached_property
+    def _tokenizer(self) -> CompiledTokenizer:
+        files = (str(self._directory / name) for name in DETECTOR.other_files)
+        return Tokenizer(models.BPE(*files, end_of_word_suffix="</w>", unk_token="<|endoftext|>")).compile()
+
+    @cached_property
+    def _nouns(self) -> dict[str, np.ndarray]:
+        with np.load(self._directory / "nouns.npz") as arrays:
+            return dict(arrays)
+
+    @property
+    def nouns(self) -> Words:
+        """Some hundreds of everyday things."""
+        return Words(self._nouns["encoder"], self._nouns["detector"])
+
+    def words(self, text: str) -> Words:
+        return Words(self._encoder.text(f"a photo of a {text}."), self._text(text))
+
+    def _text(self, text: str) -> np.ndarray:
+        pieces = re.findall(r"[^\W\d_]+|\d|[^\w\s]+", text.lower())
+        ids = [_START, *(each for piece in pieces for each in self._tokenizer.encode(piece).ids)]
+        ids = [*ids[: TEXT_LENGTH - 1], _END]
+        padded = np.array([ids + [0] * (TEXT_LENGTH - len(ids))], np.int64)
+        vector = self._text_graph.run(None, {"ids": padded})[0][0, len(ids) - 1]
+        return vector / np.linalg.norm(vector)
+
+    def propose(self, pixels: np.ndarray) -> Proposals:
+        """A box for each patch of (h, w, 3) uint8.
+
+        The model was trained on padded squares, and stretching its positions spoils its boxes. So a
+        picture fills the top left of the square, and the padding is left out. A large one is squashed.
+        """
+        height, width = pixels.shape[:2]
+        scale = max(1, CELLS * PATCH / max(width, height)) / PATCH
+        across, down = (min(CELLS, max(1, round(side * scale))) for side in (width, height))
+        sized = Image.fromarray(pixels).resize((across * PATCH, down * PATCH), Image.Resampling.BICUBIC)
+        patches = np.asarray(sized).reshape(down, PATCH, across, -1).swapaxes(1, 2).reshape(1, down * across, -1)
+        cells = np.arange(CELLS**2).reshape(CELLS, CELLS)[:down, :across].reshape(1, -1)
+        classes, shapes = self._vision_graph.run(None, {"patches": patches, "cells": cells})
+        centres, sizes = np.split(expit(shapes[0]) * np.tile([CELLS / across, CELLS / down], 2), 2, axis=1)
+        boxes = np.hstack([centres - sizes / 2, centres + sizes / 2]).clip(0, 1)
+        vectors, shift, gain = np.split(classes[0], [-2, -1], axis=1)
+        vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+        gain = np.where(gain > 0, gain + 1, np.exp(np.minimum(gain, 0)))
+        fits = [((vectors @ self._nouns[kind].T + shift) * gain).max(axis=1) for kind in ("general", "detector")]
+        return Proposals(boxes.astype(np.float32), vectors, fits[0] + fits[1])

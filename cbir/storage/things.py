@@ -1,0 +1,102 @@
+"""What the detail pass has found. Things from other models than this cbir's count as none."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from cbir.boxes import Box, boxes_to_json
+from cbir.storage.database import IN_LIST, Database, as_list
+from cbir.storage.files import HAS_FILE
+
+if TYPE_CHECKING:  # A run that has nothing to do needs no NumPy.
+    from cbir.thing_records import StoredThings
+    from cbir.storage.pictures import Ids
+
+_PAGE = 200
+_LACKING = "NOT EXISTS (SELECT 1 FROM things WHERE things.picture = pictures.id)"
+
+
+class Undetailed(NamedTuple):
+    """A picture, and one of its files."""
+
+    picture: int
+    digest: str
+    width: int
+    height: int
+    path: bytes
+
+
+def is_wanted(db: Database) -> bool:
+    return db.preset.finds_things and db.meta("detail") != 0
+
+
+def _are_current(db: Database) -> bool:
+    return db.meta("things") == db.preset.things_id
+
+
+def drop_stale(db: Database) -> None:
+    if not _are_current(db):
+        with db.transaction():
+            db.rows("DELETE FROM things")
+            db.rows("DELETE FROM pointed")
+            db.set_meta(things=db.preset.things_id)
+
+
+def add(db: Database, picture: int, records: bytes) -> None:
+    """Unless the picture has left meanwhile."""
+    db.rows("INSERT OR IGNORE INTO things SELECT NULL, id, ? FROM pictures WHERE id = ?", records, picture)
+
+
+def latest(db: Database) -> int:
+    """Grows as pictures are detailed. 0 means that none is."""
+    return _are_current(db) and (db.value("SELECT max(id) FROM things") or 0)
+
+
+def since(db: Database, last: int, limit: int = -1) -> list[tuple[int, int]]:
+    """The later rows' ids and pictures."""
+    return db.rows("SELECT id, picture FROM things WHERE id > ? ORDER BY id LIMIT ?", last, limit)
+
+
+def detailed_among(db: Database, ids: "Ids") -> list[int]:
+    sql = f"SELECT picture FROM things WHERE picture {IN_LIST} AND length(records)"
+    return db.column(sql, as_list(ids)) if _are_current(db) else []
+
+
+def count_files(db: Database) -> int:
+    """Searchable files whose picture is detailed."""
+    return _are_current(db) and db.value("SELECT count(*) FROM searchable JOIN things USING (picture)") or 0
+
+
+def count_lacking(db: Database) -> int:
+    return db.value(f"SELECT count(*) FROM pictures WHERE {_LACKING} AND {HAS_FILE}")
+
+
+def lacking(db: Database, among: "Ids | None" = None) -> Iterator[Undetailed]:
+    """In the order of the digests, so that the samples which learners draw are detailed first."""
+    chosen, parameters = ("1", []) if among is None else (f"id {IN_LIST}", [as_list(among)])
+    sql = f"""SELECT id, digest, width, height, (SELECT path FROM searchable WHERE picture = pictures.id)
+              FROM pictures WHERE {chosen} AND digest > ? AND {_LACKING} AND {HAS_FILE} ORDER BY digest LIMIT ?"""
+    last = ""
+    while page := db.rows(sql, *parameters, last, _PAGE):
+        yield from map(Undetailed._make, page)
+        last = page[-1][1]
+
+
+def read(db: Database, ids: "Ids") -> "StoredThings":
+    """In the order asked for. A picture that is not detailed has none."""
+    from cbir.thing_records import StoredThings
+
+    sql = "SELECT records FROM json_each(?) AS wanted LEFT JOIN things ON picture = wanted.value AND ?"
+    return StoredThings.of([each or b"" for each in db.column(sql, as_list(ids), _are_current(db))])
+
+
+def pointed(db: Database, picture: int, box: Box | None) -> bytes | None:
+    return db.value("SELECT records FROM pointed WHERE picture = ? AND boxes = ?", picture, _key(box))
+
+
+def keep_pointed(db: Database, picture: int, box: Box | None, records: bytes) -> None:
+    sql = "INSERT OR IGNORE INTO pointed SELECT id, ?, ? FROM pictures WHERE id = ?"
+    db.rows(sql, _key(box), records, picture)
+
+
+def _key(box: Box | None) -> str:
+    return boxes_to_json((box,) if box else ())
