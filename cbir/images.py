@@ -4,6 +4,7 @@ import contextlib
 import io
 import math
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -11,14 +12,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cbir.boxes import Box
-from cbir.errors import InvalidInput, NotFound, UnreadableImage
+from cbir.errors import InvalidInput, NotFound, StoreError, UnreadableImage
+from cbir.overlaps import overlaps
 from cbir.presets import Preset
 from cbir.reading.decode import Picture, decode
 from cbir.records import unpacked_masks
-from cbir.storage import files, identities, pictures
+from cbir.storage import files, identities, pictures, things
 from cbir.storage.database import Database
 from cbir.storage.files import PathLike
-from cbir.vision.outline import Region
+from cbir.thing_records import THING, Words, thing_boxes
+from cbir.vision.outline import Part, Region, Thing
+from cbir.vision.things import reshaped, side_needed
 
 if TYPE_CHECKING:
     from cbir.vision.describe import Describer
@@ -26,6 +30,8 @@ if TYPE_CHECKING:
 
 _CROPPED_FROM = 1024
 _LARGEST_SIDE = 8192
+_CLICKED, _FITS = 0.98, 0.6
+"""How far a box overlaps a stored thing if it is that thing, and if the models would see the same in both."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +57,7 @@ class Images:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._text_vector = lru_cache(64)(lambda describer, text: describer.encoder.text(text))
+        self.words: Callable[[str], Words] = lru_cache(64)(lambda text: self.describer.detector.words(text))
         self._describer = lru_cache(1)(_describer)
 
     @property
@@ -126,7 +133,28 @@ class Images:
     def thumbnail(self, picture: int) -> bytes:
         return pictures.thumbnail(self._db, picture)
 
-    def regions(self, picture: int) -> list[Region]:
-        preset = self._db.preset
-        stored = pictures.bags(self._db, preset, [picture])
-        return [Region(mask) for mask in unpacked_masks(stored.regions, preset.grid)]
+    def regions(self, picture: int) -> list[Part]:
+        """All that can be clicked on: its things, then its regions."""
+        preset, found = self._db.preset, things.read(self._db, [picture]).records
+        masks = unpacked_masks(pictures.bags(self._db, preset, [picture]).regions, preset.grid)
+        return [*(Thing(Box(*box)) for box in thing_boxes(found).tolist()), *map(Region, masks)]
+
+    def things(self, picture: int, box: Box | None = None) -> np.ndarray:
+        """The records of a picture's things, or the one of a box. What is not stored is worked out, and kept."""
+        stored = things.read(self._db, [picture]).records
+        if box is None and len(stored):
+            return stored
+        if kept := things.pointed(self._db, picture, box):
+            return np.frombuffer(kept, THING)
+        fits = overlaps(np.array([box]), thing_boxes(stored))[0] if box else np.zeros(0)
+        if fits.max(initial=0) > _CLICKED:
+            return stored[[fits.argmax()]]
+        row = pictures.rows(self._db, [picture])[picture]
+        original = self._best_copy(picture, side_needed(row.width, row.height))
+        if box and fits.max(initial=0) > _FITS:
+            records = reshaped(stored[[fits.argmax()]], original, box)
+        else:
+            records = self.describer.things.pointed(original, box) if box else self.describer.things(original)
+        with contextlib.suppress(StoreError):  # A read-only collection can still be searched.
+            things.keep_pointed(self._db, picture, box, records.tobytes())
+        return records

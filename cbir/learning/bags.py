@@ -14,11 +14,17 @@ class Bags:
     instances: (n_instances, d), bag after bag.
     sizes: (n_bags,) instances in each bag.
     whole: (n_bags, w) features that every instance of a bag shares; w may be 0.
+    things: the same bags' instances of a second kind, of which a bag may have none.
     """
 
     instances: np.ndarray
     sizes: np.ndarray
     whole: np.ndarray
+    things: "Bags | None" = None
+
+    @classmethod
+    def bare(cls, instances: np.ndarray, sizes: np.ndarray) -> "Bags":
+        return cls(instances, sizes, np.zeros((len(sizes), 0), np.float32))
 
     @classmethod
     def of(cls, bags: Sequence[np.ndarray], whole: np.ndarray | None = None) -> "Bags":
@@ -28,10 +34,12 @@ class Bags:
 
     @classmethod
     def join(cls, parts: Sequence["Bags"]) -> "Bags":
+        things = [part.things for part in parts if part.things is not None]
         return cls(
             np.concatenate([part.instances for part in parts]),
             np.concatenate([part.sizes for part in parts]),
             np.concatenate([part.whole for part in parts]),
+            cls.join(things) if len(things) == len(parts) else None,
         )
 
     def __len__(self) -> int:
@@ -54,11 +62,23 @@ class Bags:
         chosen = np.asarray(indices, dtype=np.intp)
         sizes = self.sizes[chosen]
         shift = np.repeat(self.starts[chosen] - (np.cumsum(sizes) - sizes), sizes)
-        return Bags(self.instances[np.arange(sizes.sum()) + shift], sizes, self.whole[chosen])
+        things = None if self.things is None else self.things.take(chosen)
+        return Bags(self.instances[np.arange(sizes.sum()) + shift], sizes, self.whole[chosen], things)
+
+    def strongest(self, scores: np.ndarray, count: int) -> "Bags":
+        """Only the instances that are among their bag's best `count` by any column of (n_instances, k)."""
+        leading, kept = np.arange(len(scores)) - self.starts[self.owner] < count, np.zeros(len(scores), bool)
+        for column in scores.T:
+            kept[np.lexsort((-column, self.owner))[leading]] = True
+        return Bags(self.instances[kept], np.bincount(self.owner[kept], minlength=len(self)), self.whole)
 
     def max(self, scores: np.ndarray) -> np.ndarray:
-        """Each bag's greatest score: (n_instances, ...) to (n_bags, ...)."""
-        return np.maximum.reduceat(scores, self.starts)
+        """Each bag's greatest score: (n_instances, ...) to (n_bags, ...). An empty bag's is 0."""
+        if (held := self.sizes > 0).all():
+            return np.maximum.reduceat(scores, self.starts)
+        greatest = np.zeros((len(self), *scores.shape[1:]), scores.dtype)
+        greatest[held] = np.maximum.reduceat(scores, self.starts[held])
+        return greatest
 
     def sum(self, scores: np.ndarray) -> np.ndarray:
         """Each bag's total: (n_instances, ...) to (n_bags, ...)."""

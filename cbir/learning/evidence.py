@@ -12,19 +12,21 @@ class Focus(NamedTuple):
     """What a relevant picture is relevant for.
 
     shares: (n_instances,) each region's part in it, summing to 1. instance: (d,) those regions pooled.
-    boxed: a person pointed at it. Otherwise it is a guess.
+    boxed: a person pointed at it. Otherwise it is a guess. thing: (t,) the same among things.
     """
 
     shares: np.ndarray
     instance: np.ndarray
     boxed: bool
+    thing: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
 class Evidence:
     """positives, negatives: the marked bags. focuses: one for each positive.
 
-    background: random unmarked bags, which are weak negatives. text: (d + w,) a text query's point.
+    background: random unmarked bags, which are weak negatives. text: (d + w,) a text query's point, and
+    thing_text: (t,) its point among things.
     """
 
     positives: Bags
@@ -33,6 +35,7 @@ class Evidence:
     background: Bags
     text: np.ndarray | None = None
     emphasis: str = "subject"
+    thing_text: np.ndarray | None = None
 
     @property
     def boxed(self) -> float:
@@ -45,6 +48,10 @@ class Evidence:
             bags.take(range(len(bags))[-count:]) for bags in (self.positives, self.negatives)
         )
         return replace(self, positives=positives, focuses=self.focuses[-count:], negatives=negatives)
+
+    def without_things(self) -> "Evidence":
+        kinds = ("positives", "negatives", "background")
+        return replace(self, **{kind: replace(getattr(self, kind), things=None) for kind in kinds})  # type: ignore
 
     @property
     def marks(self) -> int:

@@ -1,5 +1,7 @@
 """Relevance feedback: from a search's evidence to a concept."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from cbir.learning import mpdd
@@ -8,7 +10,6 @@ from cbir.learning.evidence import Evidence, weighted
 from cbir.learning.mpdd import Concept
 from cbir.learning.space import Space
 
-POINTS = 3
 LENIENCE = 0.3
 """Added to every score. Learning sees a bag's smooth maximum, which is above the true one that ranks it."""
 _NEIGHBOURS = 10
@@ -27,7 +28,7 @@ def _stressed(bags: Bags, stress: np.ndarray) -> Bags:
     if (stress == 1).all():
         return bags
     width = bags.instances.shape[1]
-    return Bags(bags.instances * stress[:width], bags.sizes, bags.whole * stress[width:])
+    return replace(bags, instances=bags.instances * stress[:width], whole=bags.whole * stress[width:])
 
 
 def _keyed(evidence: Evidence) -> Bags:
@@ -43,7 +44,7 @@ def _keyed(evidence: Evidence) -> Bags:
         focus.instance[None] if focus.boxed or alone else positives.bag(i)
         for i, focus in enumerate(evidence.focuses)
     ]
-    return Bags.of(keyed, positives.whole)
+    return replace(Bags.of(keyed, positives.whole), things=positives.things)
 
 
 def _start(space: Space, evidence: Evidence, positives: Bags, others: Bags, count: int) -> Concept:
@@ -64,13 +65,25 @@ def _start(space: Space, evidence: Evidence, positives: Bags, others: Bags, coun
     return Concept(points, whole, 0.0)
 
 
-def learn(space: Space, evidence: Evidence, neighbours: Bags | None = None, points: int = POINTS) -> Concept:
-    """A concept whose score is above 0 for a likely match. neighbours: see `neighbours_wanted`."""
+def learn(
+    space: Space,
+    evidence: Evidence,
+    neighbours: Bags | None = None,
+    points: int = mpdd.POINTS,
+    things: np.ndarray | None = None,
+    caution: float = 1,
+) -> Concept:
+    """A concept whose score is above 0 for a likely match. neighbours: see `neighbours_wanted`.
+
+    things: (j, t) points to start from among the bags' things, which are otherwise not looked at.
+    """
     stress = space.stress(evidence.emphasis, evidence.boxed)
     positives, negatives, background = (
         _stressed(bags, stress) for bags in (_keyed(evidence), evidence.negatives, evidence.background)
     )
-    concept = _start(space, evidence, positives, Bags.join([negatives, background]), points)
+    concept = replace(
+        _start(space, evidence, positives, Bags.join([negatives, background]), points), things=things
+    )
     wanted = [(positives, 1.0)]
     if neighbours is not None and len(neighbours):
         trust = 3 * (1 - min(evidence.marks, _FEW_MARKS - 1) / _FEW_MARKS)
@@ -83,7 +96,12 @@ def learn(space: Space, evidence: Evidence, neighbours: Bags | None = None, poin
     bags, weights = weighted(wanted, negatives, background)
     if (weights > 0).any():
         # A start that was pointed at deserves more trust than a guess.
-        pull = 0.01 * (1 + evidence.boxed)
+        pull = caution * 0.01 * (1 + evidence.boxed)
         concept = mpdd.Density(bags, np.sign(weights), np.abs(weights), concept, space.squares, pull).climb()
     width = concept.points.shape[1]
-    return Concept(concept.points * stress[:width], concept.whole * stress[width:], concept.bias + LENIENCE)
+    return Concept(
+        concept.points * stress[:width],
+        concept.whole * stress[width:],
+        concept.bias + LENIENCE,
+        concept.things,
+    )

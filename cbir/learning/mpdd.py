@@ -5,12 +5,13 @@ holds the squares of its features. A bag's score is the mean over points of its 
 plus a term for its whole block. The diverse density is the likelihood of the bags' labels.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from cbir.learning.bags import Bags
 
+POINTS = 3
 _SHARPNESS = 4.0
 """Of the smooth maximum that stands in for the best instance while learning."""
 _SLIPS = 0.02
@@ -21,15 +22,26 @@ _SAME_POINT = 0.97
 
 @dataclass(frozen=True)
 class Concept:
-    """points: (k, d), compared with instances. whole: (w,), compared with a bag's whole block."""
+    """points: (k, d), compared with instances. whole: (w,), compared with a bag's whole block.
+
+    things: (j, t) more points, compared with a bag's things. coarse: what scores bags that have none.
+    """
 
     points: np.ndarray
     whole: np.ndarray
     bias: float
+    things: np.ndarray | None = None
+    coarse: "Concept | None" = None
 
     def scores(self, bags: Bags) -> np.ndarray:
         """Eq. 1: (n_bags,), the greater the nearer."""
-        return bags.max(bags.instances @ self.points.T).mean(axis=1) + bags.whole @ self.whole + self.bias
+        scores = _nearness(bags, self.points) + bags.whole @ self.whole + self.bias
+        if self.things is None or bags.things is None:
+            return scores
+        scores += _nearness(bags.things, self.things)
+        if self.coarse and not bags.things.sizes.all():
+            return np.where(bags.things.sizes > 0, scores, self.coarse.scores(bags))
+        return scores
 
     def instance_scores(self, bags: Bags) -> np.ndarray:
         """(n_instances,) how well each suits all the points; for comparing within a bag."""
@@ -38,6 +50,19 @@ class Concept:
     def queries(self) -> np.ndarray:
         """(k, d + w) each point beside the whole block's weights."""
         return np.hstack([self.points, np.tile(self.whole, (len(self.points), 1))])
+
+
+def _nearness(bags: Bags, points: np.ndarray) -> np.ndarray:
+    return bags.max(bags.instances @ points.T).mean(axis=1)
+
+
+def _smooth_nearness(bags: Bags, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(n_bags,), and (n_instances, k) each instance's share in its bag's, for each point."""
+    sharp = bags.instances @ (_SHARPNESS * points.T)
+    top = bags.max(sharp)
+    shares = np.exp(sharp - top[bags.owner])
+    total = bags.sum(shares)
+    return (top + np.log(total)).mean(axis=1) / _SHARPNESS, shares / total[bags.owner]
 
 
 @dataclass(frozen=True)
@@ -58,35 +83,41 @@ class Density:
     def pack(self, concept: Concept) -> np.ndarray:
         points = concept.points.copy()
         points[:, self.squares] = np.sqrt(points[:, self.squares])
-        return np.hstack([points.ravel(), concept.whole, concept.bias])
+        things = [] if concept.things is None else concept.things.ravel()
+        return np.hstack([points.ravel(), concept.whole, things, concept.bias])
 
     def unpack(self, parameters: np.ndarray) -> Concept:
         values = parameters.astype(self.bags.instances.dtype)
         points = values[: self.start.points.size].reshape(self.start.points.shape)
         points[:, self.squares] **= 2
-        return Concept(points, values[points.size : -1], float(values[-1]))
+        whole, things = np.split(values[points.size : -1], [len(self.start.whole)])
+        shaped = None if self.start.things is None else things.reshape(self.start.things.shape)
+        return Concept(points, whole, float(values[-1]), shaped)
 
     def loss(self, parameters: np.ndarray) -> tuple[float, np.ndarray]:
         """The negative log density, and its gradient."""
         bags, concept = self.bags, self.unpack(parameters)
-        count = len(concept.points)
-        sharp = bags.instances @ (_SHARPNESS * concept.points.T)
-        top = bags.max(sharp)
-        shares = np.exp(sharp - top[bags.owner])
-        total = bags.sum(shares)
-        scores = (top + np.log(total)).mean(axis=1) / _SHARPNESS + bags.whole @ concept.whole + concept.bias
+        kinds = [(bags, concept.points, self.start.points)]
+        if bags.things is not None and concept.things is not None and self.start.things is not None:
+            kinds.append((bags.things, concept.things, self.start.things))
+        nearness = [_smooth_nearness(kind, points) for kind, points, _ in kinds]
+        scores = sum(near for near, _ in nearness) + bags.whole @ concept.whole + concept.bias
         agreement = np.exp(-np.logaddexp(0, -self.signs * scores))
         likelihood = _SLIPS + (1 - _SLIPS) * agreement
         slope = -self.weights * self.signs * (1 - _SLIPS) * agreement * (1 - agreement) / likelihood
         slope = slope.astype(bags.instances.dtype)
 
-        moved, moved_whole = concept.points - self.start.points, concept.whole - self.start.whole
-        penalty = self.pull / 2 * (np.vdot(moved, moved) / count + moved_whole @ moved_whole)
-        by_point = (
-            (shares * (slope[:, None] / total)[bags.owner]).T @ bags.instances + self.pull * moved
-        ) / count
-        by_point[:, self.squares] *= 2 * parameters[: moved.size].reshape(moved.shape)[:, self.squares]
-        gradient = np.hstack([by_point.ravel(), slope @ bags.whole + self.pull * moved_whole, slope.sum()])
+        moved = concept.whole - self.start.whole
+        penalty, by_whole, by_kind = self.pull / 2 * moved @ moved, slope @ bags.whole + self.pull * moved, []
+        for (kind, points, start), (_, shares) in zip(kinds, nearness, strict=True):
+            moved = points - start
+            penalty += self.pull / 2 * np.vdot(moved, moved) / len(points)
+            by_kind.append(
+                ((shares * slope[kind.owner, None]).T @ kind.instances + self.pull * moved) / len(points)
+            )
+        by_point, *by_thing = by_kind
+        by_point[:, self.squares] *= 2 * parameters[: by_point.size].reshape(by_point.shape)[:, self.squares]
+        gradient = np.hstack([by_point.ravel(), by_whole, *(each.ravel() for each in by_thing), slope.sum()])
         return float(penalty - self.weights @ np.log(likelihood)), gradient.astype(float)
 
     def climb(self) -> Concept:
@@ -95,12 +126,13 @@ class Density:
 
         scores = self.start.scores(self.bags)
         sides = [scores[self.signs == sign].mean() for sign in (1, -1) if sign in self.signs]
-        first = Concept(self.start.points, self.start.whole, self.start.bias - float(np.mean(sides)))
+        first = replace(self.start, bias=self.start.bias - float(np.mean(sides)))
         options = {"maxiter": _STEPS, "ftol": 1e-4}
         found = self.unpack(
             minimize(self.loss, self.pack(first), jac=True, method="L-BFGS-B", options=options).x
         )
-        return Concept(_distinct(found.points), found.whole, found.bias)
+        things = None if found.things is None else _distinct(found.things)
+        return replace(found, points=_distinct(found.points), things=things)
 
 
 def _likeness(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -162,7 +162,7 @@ class Space:
             histogram=along(self.histogram, histogram),
         )
         points = np.hstack([np.eye(count, dtype=np.float32), concept.points[:, self._width :]])
-        return space, Concept(points, np.hstack([np.ones(2, np.float32), classic]), concept.bias)
+        return space, replace(concept, points=points, whole=np.hstack([np.ones(2, np.float32), classic]))
 
     def stress(self, emphasis: str, boxed: float = 0) -> np.ndarray:
         """(d + w,) what to multiply embedded features by, so that they have another emphasis.

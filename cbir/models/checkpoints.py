@@ -29,7 +29,9 @@ def prepare(preset: Preset, precision: Precision, folder: str | os.PathLike[str]
         from cbir.models import towers
 
         if preset.reads_text:
-            write_graphs(checkpoint, precision, directory, vision=towers.siglip_vision, text=towers.siglip_text)
+            write_graphs(
+                checkpoint, precision, directory, vision=towers.siglip_vision, text=towers.siglip_text
+            )
             write(directory / TOKENIZER, (checkpoint / TOKENIZER).read_bytes())
         else:
             write_graphs(checkpoint, precision, directory, vision=towers.dino_vision)
@@ -51,7 +53,11 @@ def _directory(name: str, checkpoint: Checkpoint, precision: Precision) -> Path:
 
 
 def _prepared(
-    name: str, checkpoint: Checkpoint, precision: Precision, folder: str | os.PathLike[str] | None, build: Build
+    name: str,
+    checkpoint: Checkpoint,
+    precision: Precision,
+    folder: str | os.PathLike[str] | None,
+    build: Build,
 ) -> Path:
     directory = _directory(name, checkpoint, precision)
     ready = directory / "ready"
@@ -73,7 +79,9 @@ def write(path: Path, data: bytes) -> None:
         file.write(data)
 
 
-def write_graphs(checkpoint: Path, precision: Precision, directory: Path, **towers: Callable[..., bytes]) -> None:
+def write_graphs(
+    checkpoint: Path, precision: Precision, directory: Path, **towers: Callable[..., bytes]
+) -> None:
     from safetensors import safe_open
 
     from cbir.models.graph import Graph

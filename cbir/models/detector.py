@@ -21,10 +21,30 @@ from cbir.presets import DETECTOR
 from cbir.thing_records import Words
 
 # The model has no sense of objectness. A box's fit to these, and to the best of nouns.txt, stands for one.
-_GENERAL = (
-    "object animal vehicle sign tool person plant food furniture container device building clothing toy bag "
-    "ball bird boat logo mark hole light"
-).split()
+_GENERAL = [
+    "object",
+    "animal",
+    "vehicle",
+    "sign",
+    "tool",
+    "person",
+    "plant",
+    "food",
+    "furniture",
+    "container",
+    "device",
+    "building",
+    "clothing",
+    "toy",
+    "bag",
+    "ball",
+    "bird",
+    "boat",
+    "logo",
+    "mark",
+    "hole",
+    "light",
+]
 _NOUNS = re.split(r",\s|\n", Path(__file__).with_name("nouns.txt").read_text("utf-8").strip())
 _START, _END = 49406, 49407
 
@@ -107,7 +127,9 @@ class Detector:
         scale = max(1, CELLS * PATCH / max(width, height)) / PATCH
         across, down = (min(CELLS, max(1, round(side * scale))) for side in (width, height))
         sized = Image.fromarray(pixels).resize((across * PATCH, down * PATCH), Image.Resampling.BICUBIC)
-        patches = np.asarray(sized).reshape(down, PATCH, across, -1).swapaxes(1, 2).reshape(1, down * across, -1)
+        patches = (
+            np.asarray(sized).reshape(down, PATCH, across, -1).swapaxes(1, 2).reshape(1, down * across, -1)
+        )
         cells = np.arange(CELLS**2).reshape(CELLS, CELLS)[:down, :across].reshape(1, -1)
         classes, shapes = self._vision_graph.run(None, {"patches": patches, "cells": cells})
         centres, sizes = np.split(expit(shapes[0]) * np.tile([CELLS / across, CELLS / down], 2), 2, axis=1)
@@ -115,5 +137,7 @@ class Detector:
         vectors, shift, gain = np.split(classes[0], [-2, -1], axis=1)
         vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
         gain = np.where(gain > 0, gain + 1, np.exp(np.minimum(gain, 0)))
-        fits = [((vectors @ self._nouns[kind].T + shift) * gain).max(axis=1) for kind in ("general", "detector")]
+        fits = [
+            ((vectors @ self._nouns[kind].T + shift) * gain).max(axis=1) for kind in ("general", "detector")
+        ]
         return Proposals(boxes.astype(np.float32), vectors, fits[0] + fits[1])

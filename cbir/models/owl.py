@@ -27,14 +27,20 @@ def owl_vision(tensors: Tensors, graph: Graph) -> bytes:
     name, graph.epsilon = "owlvit.vision_model", _EPSILON
     x = graph.op("Cast", graph.input("patches", np.uint8, [1, "n", PATCH * PATCH * 3]), to=1)
     cells = graph.input("cells", np.int64, [1, "n"])
-    kernel, positions = (tensors(f"{name}.embeddings.{part}_embedding.weight") for part in ("patch", "position"))
+    kernel, positions = (
+        tensors(f"{name}.embeddings.{part}_embedding.weight") for part in ("patch", "position")
+    )
     x = graph.exact_linear(x, pixel_projection((kernel, np.zeros(len(kernel), np.float32)), _MEAN, _SPREAD))
     x = graph.op("Add", x, graph.op("Gather", positions[1:], cells))
-    x = graph.op("Concat", (tensors(f"{name}.embeddings.class_embedding") + positions[0])[None, None], x, axis=1)
+    x = graph.op(
+        "Concat", (tensors(f"{name}.embeddings.class_embedding") + positions[0])[None, None], x, axis=1
+    )
     x = graph.norm(x, affine(tensors, f"{name}.pre_layernorm"))
     x = encode(graph, x, lambda i: clip_layer(tensors, f"{name}.encoder.layers.{i}", "QuickGelu"))
     x = graph.norm(x, affine(tensors, f"{name}.post_layernorm"))
-    first, rest = (graph.op("Slice", x, *np.array([[start], [end], [1]])) for start, end in ((0, 1), (1, 2**31)))
+    first, rest = (
+        graph.op("Slice", x, *np.array([[start], [end], [1]])) for start, end in ((0, 1), (1, 2**31))
+    )
     shapes = features = graph.norm(graph.op("Mul", first, rest), affine(tensors, "layer_norm"))
     for i in range(2):
         shapes = graph.op("Gelu", graph.linear_by_row(shapes, affine(tensors, f"box_head.dense{i}")))
@@ -51,6 +57,8 @@ def owl_text(tensors: Tensors, graph: Graph) -> bytes:
     ids = graph.input("ids", np.int64, [1, TEXT_LENGTH])
     x = graph.op("Gather", tensors(f"{name}.embeddings.token_embedding.weight"), ids)
     x = graph.op("Add", x, tensors(f"{name}.embeddings.position_embedding.weight"))
-    x = encode(graph, x, lambda i: clip_layer(tensors, f"{name}.encoder.layers.{i}", "QuickGelu"), causal=True)
+    x = encode(
+        graph, x, lambda i: clip_layer(tensors, f"{name}.encoder.layers.{i}", "QuickGelu"), causal=True
+    )
     x = graph.norm(x, affine(tensors, f"{name}.final_layer_norm"))
     return graph.finish(graph.op("MatMul", x, tensors("owlvit.text_projection.weight").T))

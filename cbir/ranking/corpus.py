@@ -1,5 +1,6 @@
 """The pictures of a scope as learners see them at one moment, and ways to find the best."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
@@ -10,17 +11,15 @@ import numpy as np
 from cbir.learning.bags import Bags
 from cbir.learning.mpdd import Concept
 from cbir.ranking.embedder import Embedder
-from cbir.storage import files
+from cbir.storage import files, things
 from cbir.storage.files import FileRow, Filter
 from cbir.storage.pictures import Ids
-from cbir.storage.vectors import VectorIndex
+from cbir.storage.vectors import Indexes
 
 EXACT_LIMIT = 5000
 """Up to this many pictures, every search scans them all."""
 _SAMPLE = 1000
-_CHUNK = 1000
-_PART = 50
-"""Bags scored at a time: few enough to stay in the processor's cache."""
+_CHUNK = 250
 _SPARE = 160
 _ROWS = 3000
 
@@ -53,6 +52,16 @@ class Corpus(ABC):
     def __init__(self, bags: Embedder, only: Filter) -> None:
         self.bags, self.filter = bags, only
         self.db, self.preset, self.space = bags.db, bags.preset, bags.space
+
+    @cached_property
+    def is_detailed(self) -> bool:
+        """Whether every picture of the collection is."""
+        return things.are_complete(self.db)
+
+    def renewed(self) -> "Corpus":
+        """The same pictures, after more of them have been detailed."""
+        vars(renewed := copy.copy(self)).pop("is_detailed", None)
+        return renewed
 
     def holders(self, ids: Ids) -> dict[int, list[FileRow]]:
         return files.holding(self.db, ids, self.filter)
@@ -88,8 +97,9 @@ class SmallCorpus(Corpus):
     def __init__(self, bags: Embedder, only: Filter = files.ALL, ids: np.ndarray | None = None) -> None:
         super().__init__(bags, only)
         self.ids = np.array(files.first_by_digest(self.db, -1, ids), np.int64)
-        # One batch: rounding depends on the batch, and learning can magnify it.
-        self.size, self._all = len(self.ids), bags(self.ids)
+        self.size = len(self.ids)
+        # All at once: rounding depends on the batch, and learning can magnify it.
+        bags.shelved(self.ids)
 
     def narrowed(self, ids: np.ndarray, only: Filter) -> Corpus:
         return SmallCorpus(self.bags, only, ids)
@@ -98,10 +108,11 @@ class SmallCorpus(Corpus):
         return self.ids[:count]
 
     def census(self, concept: Concept) -> Ranking:
-        return Ranking(self.ids, concept.scores(self._all))
+        return Ranking(self.ids, self.bags.scores(concept, self.ids))
 
     def scan(self) -> Iterator[tuple[np.ndarray, Bags]]:
-        yield self.ids, self._all
+        for ids in np.split(self.ids, range(_CHUNK, self.size, _CHUNK)):
+            yield ids, self.bags(ids)
 
     def rank(self, concept: Concept, count: int, without: Ids = ()) -> Ranking:
         return self.census(concept).without(without).best_first()
@@ -111,7 +122,7 @@ class IndexedCorpus(Corpus):
     """faiss makes a shortlist, which is then ranked exactly. With no `ids` it is the whole collection."""
 
     def __init__(
-        self, bags: Embedder, index: VectorIndex, only: Filter = files.ALL, ids: np.ndarray | None = None
+        self, bags: Embedder, index: Indexes, only: Filter = files.ALL, ids: np.ndarray | None = None
     ) -> None:
         super().__init__(bags, only)
         self._index, self._chosen = index, ids
@@ -150,23 +161,24 @@ class IndexedCorpus(Corpus):
         for ids in np.split(self.ids, range(_CHUNK, self.size, _CHUNK)):
             yield ids, self.bags.read(ids)
 
-    def _scores(self, concept: Concept, ids: np.ndarray) -> np.ndarray:
-        space, narrowed = self.space.narrowed(concept)
-        parts = np.split(ids, range(_PART, len(ids), _PART))
-        return np.concatenate([narrowed.scores(space.embed(self.bags.stored(part))) for part in parts])
-
     def rank(self, concept: Concept, count: int, without: Ids = ()) -> Ranking:
         if self.size > 4 * (count + _SPARE) and len(ids := self._shortlist(concept, count, without)):
-            return self._settled(concept, ids, count)
+            ranking = self._settled(concept, ids, count)
+            if concept.coarse:
+                # Pictures without things have a shortlist of their own.
+                ids = self._shortlist(concept.coarse, count, np.append(without, ranking.ids))
+                ids = ids[~np.isin(ids, things.detailed_among(self.db, ids))]
+                ranking = ranking.joined(self._settled(concept.coarse, ids, count)).best_first()
+            return ranking
         ids = np.setdiff1d(self.ids, without).astype(np.int64)
-        return Ranking(ids, self._scores(concept, ids)).best_first()
+        return Ranking(ids, self.bags.passing_scores(concept, ids)).best_first()
 
     def _shortlist(self, concept: Concept, count: int, without: Ids) -> np.ndarray:
         """At least `count` pictures in faiss's order, or none if it cannot find so many."""
         rows = _ROWS + 4 * (count + len(without))
         # Several rows may be one picture's, or a picture's that has gone; if too many are, look further.
         for effort in (1, 8):
-            found = self._index.nearest(concept.queries(), rows * effort, self.size // effort, self._bitmap)
+            found = self._index.nearest(concept, rows * effort, self.size // effort, self._bitmap)
             ids = self.among(found[~np.isin(found, without)][: rows * effort // 2])
             if len(ids) >= count:
                 return ids
@@ -177,9 +189,11 @@ class IndexedCorpus(Corpus):
 
         How wrong faiss's order is depends on the concept: several points, or an emphasis, need more.
         """
-        scores = self._scores(concept, ids[: count + _SPARE])
+        scores = self.bags.passing_scores(concept, ids[: count + _SPARE])
         while (
             len(scores) < len(ids) and np.argsort(-scores)[: count // 3].max(initial=0) > len(scores) * 2 // 3
         ):
-            scores = np.append(scores, self._scores(concept, ids[len(scores) : len(scores) * 3 // 2]))
+            scores = np.append(
+                scores, self.bags.passing_scores(concept, ids[len(scores) : len(scores) * 3 // 2])
+            )
         return Ranking(ids[: len(scores)], scores).best_first()

@@ -1,47 +1,117 @@
-"""Stored bags, read into the space that learners work in."""
+"""Stored bags, read into the spaces that learners work in."""
 
-from threading import Lock
+from dataclasses import replace
+from threading import RLock
 from typing import Any
 
 import numpy as np
 from cachetools import LRUCache
 
 from cbir.learning.bags import Bags
-from cbir.learning.evidence import Focus
+from cbir.learning.mpdd import Concept
 from cbir.learning.space import Space
+from cbir.learning.thing_space import ThingSpace
 from cbir.presets import Preset
 from cbir.records import StoredBags
-from cbir.storage import pictures
+from cbir.storage import pictures, things
 from cbir.storage.database import Database
 from cbir.storage.pictures import Ids
 
-_KEPT_BAGS = 8000
+_CHUNK = 250
+_PART = 50
+"""Bags scored at a time, when they are not kept: few enough to stay in the processor's cache."""
+_LIKELIEST = 3
+
+
+class _Shelf:
+    """Bags end to end in arrays with room to spare, so that one product scores them all."""
+
+    def __init__(self) -> None:
+        self.places: dict[int, int] = {}
+        self._arrays: list[np.ndarray] = []
+        self._used: list[int] = []
+        self.bags: Bags | None = None
+
+    def add(self, ids: list[int], bags: Bags, coming: int) -> None:
+        """`coming` more bags are expected to follow."""
+        parts = [bags.instances, bags.sizes, bags.whole]
+        parts += [bags.things.instances, bags.things.sizes] if bags.things is not None else []
+        if not self._arrays:
+            self._arrays, self._used = [part[:0] for part in parts], [0] * len(parts)
+        self.places.update(zip(ids, range(self._used[1], self._used[1] + len(ids)), strict=True))
+        for i, part in enumerate(parts):
+            start, end = self._used[i], self._used[i] + len(part)
+            if end > len(self._arrays[i]):
+                room = int(1.25 * (end + len(part) * coming / len(ids)))
+                grown = np.empty((room, *part.shape[1:]), part.dtype)
+                grown[:start], self._arrays[i] = self._arrays[i][:start], grown
+            self._arrays[i][start:end], self._used[i] = part, end
+        instances, sizes, whole, *rest = (
+            each[:used] for each, used in zip(self._arrays, self._used, strict=True)
+        )
+        self.bags = Bags(instances, sizes, whole, Bags.bare(*rest) if rest else None)
 
 
 class Embedder:
-    """Call it with picture ids, searchable or not, for their Bags. It keeps the ones used last."""
+    """Call it with picture ids, searchable or not, for their Bags. It keeps up to about `room` of them."""
 
-    def __init__(self, db: Database, preset: Preset, space: Space) -> None:
-        self.db, self.preset, self.space, self.lock = db, preset, space, Lock()
-        self._kept: LRUCache[int, tuple[np.ndarray, np.ndarray]] = LRUCache(_KEPT_BAGS)
-        self.focuses: LRUCache[Any, Focus] = LRUCache(_KEPT_BAGS)
+    def __init__(
+        self, db: Database, preset: Preset, space: Space, thing_space: ThingSpace | None, room: int
+    ) -> None:
+        self.db, self.preset, self.space, self.thing_space = db, preset, space, thing_space
+        self.lock, self._shelf, self._room = RLock(), _Shelf(), room
+        self.focuses: LRUCache[Any, Any] = LRUCache(room)
 
     def stored(self, ids: Ids) -> StoredBags:
         return pictures.bags(self.db, self.preset, ids)
 
     def read(self, ids: Ids) -> Bags:
-        return self.space.embed(self.stored(ids))
+        bags = self.space.embed(self.stored(ids))
+        return replace(bags, things=self.thing_space and self.thing_space.embed(things.read(self.db, ids)))
+
+    def forget(self, ids: Ids) -> None:
+        """Their bags have changed."""
+        with self.lock:
+            for each in ids:
+                self._shelf.places.pop(each, None)
+
+    def shelved(self, ids: Ids) -> tuple[Bags, np.ndarray]:
+        """Bags among which are the pictures', and the place of each."""
+        wanted = np.asarray(ids, np.int64).tolist()
+        with self.lock:
+            shelf = self._shelf
+            missing = [each for each in dict.fromkeys(wanted) if each not in shelf.places]
+            if missing and shelf.bags and len(shelf.bags) + len(missing) > self._room:
+                shelf, missing = _Shelf(), list(dict.fromkeys(wanted))
+            for start in range(0, len(missing), _CHUNK):
+                part = missing[start : start + _CHUNK]
+                shelf.add(part, self.read(part), len(missing) - start - len(part))
+            self._shelf = shelf
+            return shelf.bags or self.read([]), np.array([shelf.places[each] for each in wanted], np.intp)
 
     def __call__(self, ids: Ids) -> Bags:
-        if not len(ids):
-            return self.read(ids)
-        wanted = np.asarray(ids).tolist()
-        with self.lock:
-            found = {each: self._kept[each] for each in wanted if each in self._kept}
-        if missing := [each for each in wanted if each not in found]:
-            fresh = self.read(missing)
-            new = {each: (fresh.bag(i).copy(), fresh.whole[i].copy()) for i, each in enumerate(missing)}
-            found |= new
-            with self.lock:
-                self._kept.update(new)
-        return Bags.of([found[each][0] for each in wanted], np.array([found[each][1] for each in wanted]))
+        bags, places = self.shelved(ids)
+        return bags.take(places)
+
+    def scores(self, concept: Concept, ids: Ids) -> np.ndarray:
+        """For pictures that are scored again and again."""
+        bags, places = self.shelved(ids)
+        return concept.scores(bags)[places] if len(ids) > len(bags) / 4 else concept.scores(bags.take(places))
+
+    def passing_scores(self, concept: Concept, ids: np.ndarray) -> np.ndarray:
+        """For pictures that may not be met again: only what the concept looks at is embedded."""
+        space, narrowed = self.space.narrowed(replace(concept, coarse=None))
+        scores = np.empty(len(ids), np.float32)
+        for start in range(0, len(ids), _PART):
+            part = slice(start, start + _PART)
+            bags = space.embed(self.stored(ids[part]))
+            if concept.things is not None and self.thing_space:
+                found = self.thing_space.likeliest(
+                    things.read(self.db, ids[part]), concept.things, _LIKELIEST
+                )
+                bags = replace(bags, things=found)
+            scores[part] = narrowed.scores(bags)
+        if concept.coarse:
+            rough = ~np.isin(ids, things.detailed_among(self.db, ids))
+            scores[rough] = self.passing_scores(concept.coarse, ids[rough])
+        return scores

@@ -6,13 +6,19 @@ import numpy as np
 from cachetools import cached
 
 from cbir.boxes import Box
+from cbir.images import Images
 from cbir.learning.evidence import Focus
+from cbir.overlaps import areas
 from cbir.ranking.corpus import Corpus
 from cbir.ranking.embedder import Embedder
 from cbir.records import unpacked_masks
-from cbir.vision.outline import centrality, key_weights
+from cbir.storage import things
+from cbir.storage.marks import MarkRow
+from cbir.thing_records import thing_boxes
+from cbir.vision.outline import centrality, is_region, key_weights
 
 _BACKGROUND = 100
+_DOUBT, _SIZE = 2.0, 0.0
 
 
 def focus(bags: Embedder, picture: int, box: Box | None, crop: int | None = None) -> Focus:
@@ -35,6 +41,33 @@ def focus(bags: Embedder, picture: int, box: Box | None, crop: int | None = None
         return Focus(shares, instance, box is not None)
 
     return find(picture, box, crop)
+
+
+def things_meant(images: Images, bags: Embedder, mark: MarkRow) -> tuple[np.ndarray, np.ndarray] | None:
+    """The (n, t) things that a relevant mark may be about, and (t,) the likeliest blend of them.
+
+    None for a click on a region, and for a plain yes on a picture that is not detailed yet.
+    """
+
+    @cached(bags.focuses, lambda *key: ("things", *key), bags.lock)
+    def find(picture: int, box: Box | None, is_detailed: bool) -> tuple[np.ndarray, np.ndarray] | None:
+        assert bags.thing_space
+        if box and is_region(unpacked_masks(bags.stored([picture]).regions, bags.preset.grid), box):
+            return None
+        records = images.things(picture, box)
+        vectors = bags.thing_space.vectors(records)
+        lead = (records["objectness"] - records["objectness"].max()) / _DOUBT
+        shares = (
+            np.exp(lead, dtype=np.float32) * areas(thing_boxes(records)).astype(np.float32) ** _SIZE + 1e-9
+        )
+        return vectors, shares @ vectors / shares.sum()
+
+    is_detailed = not mark.box and bool(things.detailed_among(bags.db, [mark.picture]))
+    return (
+        find(mark.picture, mark.box, is_detailed)
+        if mark.box or is_detailed or mark.verdict == "example"
+        else None
+    )
 
 
 def background(corpus: Corpus, known: Sequence[int]) -> np.ndarray:

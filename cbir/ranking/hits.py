@@ -8,7 +8,7 @@ from cbir.ranking.corpus import Corpus
 from cbir.storage import files, pictures, whereabouts
 from cbir.storage.database import Database
 from cbir.storage.marks import MarkRow
-from cbir.vision.outline import Region
+from cbir.vision.outline import Part
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Hit:
     picture: str
     width: int = field(repr=False)
     height: int = field(repr=False)
-    region: Region = field(repr=False, compare=False)
+    region: Part = field(repr=False, compare=False)
 
 
 @dataclass(frozen=True)

@@ -3,50 +3,86 @@
 import contextlib
 import threading
 from collections.abc import Callable
+from typing import TypeVar
 
 from cbir.errors import NotFound, StoreError
 from cbir.learning.space import Space
-from cbir.presets import Preset
+from cbir.learning.thing_space import ThingSpace
 from cbir.ranking import corpus
 from cbir.ranking.corpus import Corpus, IndexedCorpus, SmallCorpus
 from cbir.ranking.embedder import Embedder
 from cbir.ranking.threads import one_thread
-from cbir.storage import files, pictures, vectors
+from cbir.storage import files, pictures, things
 from cbir.storage.database import Database
-from cbir.storage.vectors import VectorIndex
+from cbir.storage.vectors import Index, Indexes, RegionIndex, ThingIndex
 
 _FITTED_ON = 1000
+_THINGS_FITTED_ON = 256
 _RETRAIN_GROWTH = 3
+_ROOM = 8000
+
+AnyIndex = TypeVar("AnyIndex", bound=Index)
 
 
-def _fit_space(db: Database, preset: Preset) -> Space:
+def _fit_space(db: Database) -> Space:
     with db.transaction(write=False):
-        return Space.fit(pictures.bags(db, preset, files.first_by_digest(db, _FITTED_ON)))
+        return Space.fit(pictures.bags(db, db.preset, files.first_by_digest(db, _FITTED_ON)))
 
 
-def _trained_index(db: Database, preset: Preset) -> VectorIndex:
-    return VectorIndex.train(db, preset, _fit_space(db, preset), files.count_pictures(db))
+def _fit_things(db: Database) -> ThingSpace:
+    with db.transaction(write=False):
+        return ThingSpace.fit(things.read(db, things.sample(db, _THINGS_FITTED_ON)))
+
+
+def _detailed(db: Database) -> int:
+    """How many pictures are, up to the number that a space is fitted to."""
+    return things.count(db, _THINGS_FITTED_ON)
+
+
+def _train_regions(db: Database) -> RegionIndex:
+    return RegionIndex.train(db, _fit_space(db), files.count_pictures(db))
+
+
+def _train_things(db: Database) -> ThingIndex:
+    return ThingIndex.train(db, _fit_things(db), files.count_pictures(db))
+
+
+def _updated(db: Database, kind: type[AnyIndex], train: Callable[[Database], AnyIndex], size: int) -> bool:
+    """Returns whether the index keeps its space."""
+    kept = kind.load(db)
+    suits = kept is not None and kept.trained_on / _RETRAIN_GROWTH < size < kept.trained_on * _RETRAIN_GROWTH
+    index = kept if kept and suits else train(db)
+    if index.catch_up(db):
+        index.save(db)
+    return suits
 
 
 def update_index(db: Database) -> None:
-    """Bring the faiss file up to date, and have open collections fit their space again.
+    """Bring the faiss files up to date, and have open collections fit their spaces again.
 
     The indexer calls this when a run that changed something ends.
     """
-    size, preset = files.count_pictures(db), db.preset
-    if size > corpus.EXACT_LIMIT:
-        kept = VectorIndex.load(db, preset)
-        suits = kept and kept.trained_on / _RETRAIN_GROWTH < size < kept.trained_on * _RETRAIN_GROWTH
-        index = kept if kept and suits else _trained_index(db, preset)
-        if index.catch_up(db):
-            index.save(db)
-        if suits:
-            return
+    large = (size := files.count_pictures(db)) > corpus.EXACT_LIMIT
+    if not large:
+        (db.directory / RegionIndex.FILE_NAME).unlink(missing_ok=True)
+    same = large and _updated(db, RegionIndex, _train_regions, size)
+    if large and _detailed(db) == _THINGS_FITTED_ON:
+        same &= _updated(db, ThingIndex, _train_things, size)
     else:
-        (db.directory / vectors.FILE_NAME).unlink(missing_ok=True)
-    with db.transaction():
-        db.touch()
-        db.set_meta(fitted=db.generation)
+        (db.directory / ThingIndex.FILE_NAME).unlink(missing_ok=True)
+    if not same:
+        with db.transaction():
+            db.touch()
+            db.set_meta(fitted=db.generation)
+
+
+def _opened(db: Database, kind: type[AnyIndex], train: Callable[[Database], AnyIndex]) -> AnyIndex:
+    if (index := kind.load(db)) is None:
+        (index := train(db)).catch_up(db)
+        # A full disk should not stop a search; the next indexing run will report it.
+        with contextlib.suppress(StoreError):
+            index.save(db)
+    return index
 
 
 class CorpusKeeper:
@@ -56,45 +92,54 @@ class CorpusKeeper:
         self._db, self._on_change = db, on_change
         self._lock = threading.Lock()
         self._corpus: Corpus | None = None
-        self._index: VectorIndex | None = None
-        self._generation = -1
+        self._indexes: Indexes | None = None
+        self._generation = self._latest_things = -1
         self._fitted: object = None
 
     def current(self) -> Corpus:
         with self._lock:
-            generation = self._db.generation
-            if self._corpus is None or generation != self._generation:
+            state = self._db.generation, things.latest(self._db)
+            if self._corpus is None or state != (self._generation, self._latest_things):
                 self._on_change()
-                self._corpus, self._generation = self._refreshed(), generation
+                self._corpus = self._refreshed(same_files=state[0] == self._generation)
+                self._generation, self._latest_things = state
             return self._corpus
 
     @one_thread
-    def _refreshed(self) -> Corpus:
-        db, preset = self._db, self._db.preset
+    def _refreshed(self, same_files: bool) -> Corpus:
+        db = self._db
         db.check_current()
-        size = files.count_pictures(db, at_most=corpus.EXACT_LIMIT + 1)
+        size, detailed = files.count_pictures(db, at_most=corpus.EXACT_LIMIT + 1), _detailed(db)
         if not size:
             raise NotFound("The collection has no pictures; add some with `cbir index FOLDER`.")
-        large = size > corpus.EXACT_LIMIT
-        fitted = (preset, db.meta("fitted"), large, min(size, _FITTED_ON).bit_length())
+        if (large := size > corpus.EXACT_LIMIT) and detailed < _THINGS_FITTED_ON:
+            detailed = 0
+        fitted = (
+            db.preset,
+            db.meta("fitted"),
+            large,
+            min(size, _FITTED_ON).bit_length(),
+            detailed.bit_length(),
+        )
         if self._corpus and fitted == self._fitted:
             embedder = self._corpus.bags
+            embedder.forget([picture for _, picture in things.since(db, self._latest_things)])
         else:
-            self._corpus = self._index = None
-            self._index = self._opened_index(preset) if large else None
-            embedder = Embedder(db, preset, self._index.space if self._index else _fit_space(db, preset))
-            self._fitted = fitted
-        if not self._index:
+            self._corpus = self._indexes = None
+            embedder, self._fitted = self._fit(large, bool(detailed)), fitted
+        if not self._indexes:
             return SmallCorpus(embedder)
-        self._index.catch_up(db)
-        return IndexedCorpus(embedder, self._index)
+        for index in filter(None, self._indexes):
+            index.catch_up(db)
+        # A copy keeps its counts, which are slow to take again at each step of a detail pass.
+        return (
+            self._corpus.renewed() if self._corpus and same_files else IndexedCorpus(embedder, self._indexes)
+        )
 
-    def _opened_index(self, preset: Preset) -> VectorIndex:
-        index = VectorIndex.load(self._db, preset)
-        if index is None:
-            index = _trained_index(self._db, preset)
-            index.catch_up(self._db)
-            # A full disk should not stop a search; the next indexing run will report it.
-            with contextlib.suppress(StoreError):
-                index.save(self._db)
-        return index
+    def _fit(self, large: bool, detailed: bool) -> Embedder:
+        db = self._db
+        if not large:
+            return Embedder(db, db.preset, _fit_space(db), _fit_things(db) if detailed else None, _ROOM)
+        found = _opened(db, ThingIndex, _train_things) if detailed else None
+        self._indexes = Indexes(_opened(db, RegionIndex, _train_regions), found)
+        return Embedder(db, db.preset, self._indexes.regions.space, found.space if found else None, _ROOM)

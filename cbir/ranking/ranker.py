@@ -8,15 +8,13 @@ from cbir.learning.bags import Bags
 from cbir.learning.mpdd import Concept
 from cbir.ranking.corpus import Corpus, Ranking
 from cbir.ranking.hits import Hit
-from cbir.records import unpacked_masks
+from cbir.ranking.parts import matching_parts
 from cbir.storage import pictures
 from cbir.storage.pictures import Ids
-from cbir.vision.outline import Region, centrality
+from cbir.vision.outline import Part
 
 DEPTH = 60
 _CHUNK = 100
-_NEARLY = 0.7
-_LEAN = 0.35
 
 
 class Lesson:
@@ -55,7 +53,7 @@ class Ranker:
 
     def _scored(self, ids: Ids) -> Ranking:
         held = self.corpus.among(ids)
-        return Ranking(held, self.concept.scores(self.corpus.bags(held)))
+        return Ranking(held, self.corpus.bags.scores(self.concept, held))
 
     def best(self, count: int) -> Ranking:
         """The best `count`, marked or not."""
@@ -99,38 +97,15 @@ class Ranker:
                 self.corpus.holders(part),
                 pictures.rows(self.corpus.db, part),
             )
-            for picture, score, region in zip(
+            for picture, score, parts in zip(
                 part.tolist(), self.concept.scores(bags).tolist(), self.parts(part, bags), strict=True
             ):
                 _, digest, width, height, _ = rows[picture]
+                boxes = [each.box for each in parts]
                 for file in holders.get(picture, []):
-                    found.append(
-                        Hit(file.path, score, region.box, [region.box], digest, width, height, region)
-                    )
+                    found.append(Hit(file.path, score, boxes[0], boxes, digest, width, height, parts[0]))
         return found
 
-    def parts(self, ids: Ids, bags: Bags) -> list[Region]:
-        """The part of each picture that matches: its best region, and those that score nearly as well."""
-        regions = self.corpus.bags.stored(ids).regions
-        masks = unpacked_masks(regions, self.corpus.preset.grid)
-        scores = _spread(bags, self.concept.instance_scores(bags))
-        if self._unpointed:
-            # A model keeps what it knows of the whole picture in its plain patches, so the sky can outscore
-            # the aeroplane. Until a box says otherwise, lean toward unusual, detailed and central regions.
-            contrast, central = (
-                np.sqrt(regions["classic"][:, 3], dtype=np.float32),
-                centrality(masks) / masks.sum(axis=(1, 2)),
-            )
-            signs = np.column_stack([self.corpus.space.oddness(regions), contrast, central])
-            scores = _spread(bags, scores + _LEAN * self._unpointed * _spread(bags, signs).sum(axis=1))
-        chosen = scores >= _NEARLY
-        return [
-            Region(masks[rows][chosen[rows]].max(axis=0))
-            for rows in map(slice, bags.starts, bags.starts + bags.sizes)
-        ]
-
-
-def _spread(bags: Bags, values: np.ndarray) -> np.ndarray:
-    """Rescale (n_instances, ...) so that each bag's greatest is 1, and its least 0 if it differs."""
-    best, worst = bags.max(values)[bags.owner], -bags.max(-values)[bags.owner]
-    return 1 - (best - values) / np.maximum(best - worst, 1e-9)
+    def parts(self, ids: Ids, bags: Bags) -> list[list[Part]]:
+        """The parts of each picture that match, the best first."""
+        return matching_parts(self.corpus.bags, self.concept, np.asarray(ids), bags, self._unpointed)

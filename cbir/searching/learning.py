@@ -3,15 +3,22 @@
 from dataclasses import replace
 from functools import lru_cache
 
+import numpy as np
+
 from cbir.errors import InvalidInput
-from cbir.learning import feedback
+from cbir.learning import feedback, thing_feedback
+from cbir.learning.bags import Bags
 from cbir.learning.evidence import Evidence
+from cbir.learning.mpdd import Concept
 from cbir.ranking.context import Context
 from cbir.ranking.corpus import Corpus
-from cbir.ranking.examples import background, focus
+from cbir.ranking.examples import background, focus, things_meant
 from cbir.ranking.ranker import Lesson
 from cbir.storage import marks, searches
 from cbir.storage.marks import MarkRow
+
+_LEAST_DETAILED = 30
+"""Of the random pictures must have things, before a search can tell which are unusual."""
 
 
 class Learner:
@@ -47,11 +54,45 @@ class Learner:
             corpus.space.text_point(self._context.images.text_vector(text)) if text else None,
             emphasis,
         )
-        concept = feedback.learn(corpus.space, evidence)
+        close = self._with_things(corpus, evidence, wanted, text)
+
+        def concept_from(others: Bags, neighbours: Bags | None = None) -> Concept:
+            def coarse() -> Concept:
+                rough = replace(evidence, background=others).without_things()
+                return feedback.learn(corpus.space, rough, neighbours)
+
+            if not close:
+                return coarse()
+            concept = thing_feedback.learn(corpus.space, replace(close, background=others), neighbours)
+            return concept if corpus.is_detailed else thing_feedback.with_fallback(concept, coarse(), others)
+
+        concept = concept_from(evidence.background)
         if count := feedback.neighbours_wanted(evidence, corpus.size):
             neighbours = corpus.rank(concept, count, positives + negatives).ids[:count].tolist()
             others = corpus.bags(background(corpus, positives + negatives + neighbours))
-            concept = feedback.learn(
-                corpus.space, replace(evidence, background=others), corpus.bags(neighbours)
-            )
+            concept = concept_from(others, corpus.bags(neighbours))
         return Lesson(concept, positives, negatives, 1 - evidence.boxed), evidence
+
+    def _with_things(
+        self, corpus: Corpus, evidence: Evidence, wanted: list[MarkRow], text: str | None
+    ) -> Evidence | None:
+        """The evidence with only the positives that are about things, if the search can go by things."""
+        space, others, images = corpus.bags.thing_space, evidence.background.things, self._context.images
+        if not space or others is None or evidence.emphasis != "subject":
+            return None
+        if np.count_nonzero(others.sizes) < min(_LEAST_DETAILED, len(others) / 2):
+            return None
+        meant = {
+            i: each for i, mark in enumerate(wanted) if (each := things_meant(images, corpus.bags, mark))
+        }
+        if 2 * len(meant) < len(wanted):
+            return None
+        positives = evidence.positives.take(list(meant))
+        if meant:
+            positives = replace(positives, things=Bags.of([vectors for vectors, _ in meant.values()]))
+        return replace(
+            evidence,
+            positives=positives,
+            focuses=[evidence.focuses[i]._replace(thing=blend) for i, (_, blend) in meant.items()],
+            thing_text=space.word_points(images.words(text)) if text else None,
+        )

@@ -8,8 +8,8 @@ from cbir.storage.database import IN_LIST, Database, as_list
 from cbir.storage.files import HAS_FILE
 
 if TYPE_CHECKING:  # A run that has nothing to do needs no NumPy.
-    from cbir.thing_records import StoredThings
     from cbir.storage.pictures import Ids
+    from cbir.thing_records import StoredThings
 
 _PAGE = 200
 _LACKING = "NOT EXISTS (SELECT 1 FROM things WHERE things.picture = pictures.id)"
@@ -61,9 +61,26 @@ def detailed_among(db: Database, ids: "Ids") -> list[int]:
     return db.column(sql, as_list(ids)) if _are_current(db) else []
 
 
+def count(db: Database, at_most: int) -> int:
+    sql = "SELECT count(*) FROM (SELECT 1 FROM things WHERE length(records) LIMIT ?)"
+    return db.value(sql, at_most) if _are_current(db) else 0
+
+
 def count_files(db: Database) -> int:
     """Searchable files whose picture is detailed."""
-    return _are_current(db) and db.value("SELECT count(*) FROM searchable JOIN things USING (picture)") or 0
+    return (_are_current(db) and db.value("SELECT count(*) FROM searchable JOIN things USING (picture)")) or 0
+
+
+def are_complete(db: Database) -> bool:
+    has_things = "EXISTS (SELECT 1 FROM things WHERE things.picture = searchable.picture AND length(records))"
+    return not db.value(f"SELECT 1 FROM searchable WHERE NOT {has_things} ORDER BY id DESC LIMIT 1")
+
+
+def sample(db: Database, limit: int) -> list[int]:
+    """Detailed pictures at random, whatever order they were detailed in."""
+    sql = """SELECT pictures.id FROM pictures CROSS JOIN things ON picture = pictures.id
+             WHERE length(records) ORDER BY digest LIMIT ?"""
+    return db.column(sql, limit) if latest(db) else []
 
 
 def count_lacking(db: Database) -> int:

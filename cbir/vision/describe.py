@@ -11,8 +11,8 @@ from cbir.presets import Preset
 from cbir.reading.decode import Picture, encode_preview
 from cbir.records import Description, put_neural, region_type, whole_type
 from cbir.vision import segment
-from cbir.vision.things import ThingFinder
 from cbir.vision.texture import region_features
+from cbir.vision.things import ThingFinder
 
 if TYPE_CHECKING:
     from cbir.models.detector import Detector
@@ -41,7 +41,9 @@ class Describer:
     The model loads when it is first needed. `threads` is per picture; 0 means every core.
     """
 
-    def __init__(self, preset: Preset, threads: int = 1, model_dir: str | os.PathLike[str] | None = None) -> None:
+    def __init__(
+        self, preset: Preset, threads: int = 1, model_dir: str | os.PathLike[str] | None = None
+    ) -> None:
         self.preset, self._model_dir = preset, model_dir
         self._threads = threads
         self._encoder: Encoder | None = None

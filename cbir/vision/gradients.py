@@ -15,7 +15,9 @@ def _crop(grey: np.ndarray, box: np.ndarray) -> np.ndarray:
     x0, y0, x1, y1 = (box * np.tile(grey.shape[::-1], 2)).tolist()
     size = max(2, round(x1 - x0)), max(2, round(y1 - y0))
     crop = cv2.getRectSubPix(grey, size, ((x0 + x1 - 1) / 2, (y0 + y1 - 1) / 2))
-    return cv2.resize(crop, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA if size[0] > _SIDE else cv2.INTER_CUBIC)
+    return cv2.resize(
+        crop, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA if size[0] > _SIDE else cv2.INTER_CUBIC
+    )
 
 
 def gradient_histograms(pixels: np.ndarray, boxes: np.ndarray) -> np.ndarray:

@@ -27,6 +27,21 @@ class Region:
         return outline_of(self.mask)
 
 
+@dataclass(frozen=True)
+class Thing:
+    """A part that the detail pass found."""
+
+    box: Box
+
+    @property
+    def outline(self) -> list[list[tuple[float, float]]]:
+        x0, y0, x1, y1 = self.box
+        return [[(x0, y0), (x1, y0), (x1, y1), (x0, y1)]]
+
+
+Part = Region | Thing
+
+
 def box_of(mask: np.ndarray) -> Box:
     """The box around the region's largest piece."""
     stats = cv2.connectedComponentsWithStats(mask.astype(np.uint8), connectivity=8)[2][1:]
@@ -66,13 +81,20 @@ def centrality(masks: np.ndarray) -> np.ndarray:
     return masks.reshape(-1, line.size**2) @ np.outer(line, line).ravel()
 
 
+def _clicked(masks: np.ndarray, box: Box) -> np.ndarray:
+    return np.abs(np.subtract([box_of(mask) for mask in masks], box)).max(axis=1) < 2e-4
+
+
+def is_region(masks: np.ndarray, box: Box) -> bool:
+    return bool(_clicked(masks, box).any())
+
+
 def key_weights(masks: np.ndarray, box: Box) -> np.ndarray:
     """How much each of the (n, grid, grid) regions is what a box points at; they sum to 1.
 
     A region's own box, which is how a click on it is stored, names that region alone.
     """
-    clicked = np.abs(np.subtract([box_of(mask) for mask in masks], box)).max(axis=1) < 2e-4
-    if clicked.any():
+    if (clicked := _clicked(masks, box)).any():
         return clicked / clicked.sum()
     shared = (masks * coverage(box, masks.shape[1])).sum(axis=(1, 2))
     shared = shared / shared.sum() if shared.any() else np.ones(len(masks))

@@ -73,10 +73,11 @@ def _merit(view: Box, found: "Proposals") -> np.ndarray:
 
 
 def reshaped(thing: np.ndarray, picture: Picture, box: Box) -> np.ndarray:
-    """(1,) a stored thing's record, with the box and the shape of a person's box that it nearly fits."""
-    detector, patches, _ = unpacked(thing)
+    """(1,) a stored thing's record, with the box of a person's that it nearly fits, and a blend of their shapes."""
+    detector, patches, shape = unpacked(thing)
     boxes = np.array([box])
-    shape = gradient_histograms(picture.pixels, boxes)
+    own = gradient_histograms(picture.pixels, boxes)
+    shape = shape / np.linalg.norm(shape) + own / (np.linalg.norm(own) + 1e-9)
     return packed(boxes, thing["objectness"], [detector, patches, shape])
 
 
@@ -112,7 +113,9 @@ class ThingFinder:
         self, picture: Picture, view: Box, boxes: np.ndarray, found: "Proposals", chosen: np.ndarray
     ) -> np.ndarray:
         patches = self._patches(picture.crop(view).pixels)
-        shares = np.array([coverage(Box(*box), len(patches)).ravel() for box in _within(view, boxes)], np.float32)
+        shares = np.array(
+            [coverage(Box(*box), len(patches)).ravel() for box in _within(view, boxes)], np.float32
+        )
         under = shares @ patches.reshape(shares.shape[1], -1)
         shape = gradient_histograms(picture.pixels, boxes)
         return packed(boxes, found.objectness[chosen], [found.vectors[chosen], under, shape])
@@ -120,7 +123,9 @@ class ThingFinder:
     def _patches(self, pixels: np.ndarray) -> np.ndarray:
         """(28, 28, 768) the preset's model on four quarters: it is poor at any size but its own."""
         doubled = np.asarray(Image.fromarray(pixels).resize((448, 448), Image.Resampling.BICUBIC))
-        quarters = [self._encoder.image(part)[1] for half in np.vsplit(doubled, 2) for part in np.hsplit(half, 2)]
+        quarters = [
+            self._encoder.image(part)[1] for half in np.vsplit(doubled, 2) for part in np.hsplit(half, 2)
+        ]
         return np.reshape(quarters, (2, 2, 14, 14, -1)).swapaxes(1, 2).reshape(28, 28, -1)
 
 

@@ -1,0 +1,105 @@
+"""Relevance feedback on bags that have things: one diverse density over things, regions and the whole."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cbir.learning import feedback, mpdd
+from cbir.learning.bags import Bags
+from cbir.learning.evidence import Evidence
+from cbir.learning.mpdd import Concept
+from cbir.learning.space import Space, unit
+from cbir.learning.thing_space import BLOCKS, WIDTH
+
+_WEIGHT = 1.2
+"""Of each block of a thing, where a region's neural block has 1."""
+_START = 0.5
+_TEXT_ANCHOR = 8
+_RIVALS = 4
+"""Things of a negative bag that learning looks at: the rest hardly move its maximum."""
+_HOPEFULS = 8
+_POWER = 0.5
+_PULL = 1.0
+_FIRST = 10
+
+
+def _things(bags: Bags) -> Bags:
+    assert bags.things is not None
+    return bags.things
+
+
+def block_weights(keys: np.ndarray, others: Bags) -> np.ndarray:
+    """(WIDTH,) Eq. 2's weights, one for each kind of feature: how far it sets the keys apart from other things.
+
+    Each of the (n, WIDTH) keys is compared with the mean of the rest, so that it cannot vouch for itself.
+    """
+    if len(keys) < 2 or not len(others):
+        return np.ones(WIDTH, np.float32)
+    leads = []
+    for block in BLOCKS:
+        own, total = keys[:, block], keys[:, block].sum(axis=0)
+        scores = others.instances[:, block] @ unit(total)
+        lead = (unit(total - own) * own).sum(axis=1).mean() - np.median(others.max(scores))
+        leads.append(max(0.2, lead / max(scores.std(), 1e-6)))
+    weights = np.power(leads, _POWER * (len(keys) - 1) / (len(keys) + 1))
+    weights /= np.sqrt(np.mean(weights**2))
+    return np.repeat(weights, [block.stop - block.start for block in BLOCKS]).astype(np.float32)
+
+
+def _starts(evidence: Evidence, others: Bags, count: int) -> np.ndarray:
+    """(k, WIDTH). With boxes, their mean. Without, also what the positives share and the others lack."""
+    positives, points = _things(evidence.positives), np.zeros((1, WIDTH), np.float32)
+    if len(positives):
+        points = np.mean([focus.thing for focus in evidence.focuses], axis=0)[None]
+        if len(open_bags := np.flatnonzero(positives.sizes > 1)) > 1:
+            few, rivals = positives.take(open_bags[:_FIRST]), others.take(range(min(30, len(others))))
+            points = mpdd.spread_starts(few.instances, few, rivals, points, count)
+    return points if evidence.thing_text is None else points + _TEXT_ANCHOR * evidence.thing_text
+
+
+def _detailed(bags: Bags) -> Bags:
+    held = _things(bags).sizes > 0
+    return bags if held.all() else bags.take(np.flatnonzero(held))
+
+
+def learn(
+    space: Space, evidence: Evidence, neighbours: Bags | None = None, points: int = mpdd.POINTS
+) -> Concept:
+    """As `feedback.learn`, from the bags that have things. Every positive must."""
+    evidence = replace(
+        evidence, negatives=_detailed(evidence.negatives), background=_detailed(evidence.background)
+    )
+    others = Bags.join(
+        [
+            _things(evidence.negatives.take(range(len(evidence.negatives))[-100:])),
+            _things(evidence.background),
+        ]
+    )
+    starts, positives = _starts(evidence, others, points), _things(evidence.positives)
+    keys = positives.instances[positives.argmax(positives.instances @ starts.mean(axis=0))]
+    weights = _WEIGHT * block_weights(keys, others)
+
+    def cut(bags: Bags, count: int) -> Bags:
+        things = _things(bags)
+        kept = things.strongest(things.instances @ (starts * weights**2).T, count)
+        return replace(bags, things=Bags.bare(kept.instances * weights, kept.sizes))
+
+    evidence = replace(
+        evidence,
+        positives=cut(evidence.positives, _HOPEFULS),
+        negatives=cut(evidence.negatives, _RIVALS),
+        background=cut(evidence.background, _RIVALS),
+    )
+    near = None if neighbours is None else cut(_detailed(neighbours), 1)
+    concept = feedback.learn(space, evidence, near, points, _START * starts * weights, _PULL)
+    assert concept.things is not None
+    return replace(concept, things=concept.things * weights)
+
+
+def with_fallback(concept: Concept, coarse: Concept, sample: Bags) -> Concept:
+    """Bags without things get `coarse`'s score, moved and stretched to spread as the concept's own does."""
+    sample = _detailed(sample)
+    fine, rough = concept.scores(sample), coarse.scores(sample)
+    gain = float(fine.std() / rough.std()) if len(sample) > 2 and rough.std() else 1
+    bias = (coarse.bias - float(rough.mean())) * gain + float(fine.mean())
+    return replace(concept, coarse=Concept(coarse.points * gain, coarse.whole * gain, bias))

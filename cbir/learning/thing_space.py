@@ -1,0 +1,93 @@
+"""The feature space of things, fitted to a collection.
+
+Each block is centred, cut to its main axes, partly whitened and scaled to unit length.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from cbir.learning.bags import Bags
+from cbir.learning.space import unit
+from cbir.thing_records import StoredThings, Words, levels, mixed
+
+_WIDTHS = (192, 256, 256)
+BLOCKS = [slice(end - width, end) for end, width in zip(np.cumsum(_WIDTHS).tolist(), _WIDTHS, strict=True)]
+"""Where the detector's vector, the patches and the shape lie in an embedded thing."""
+WIDTH = sum(_WIDTHS)
+_WHITENING = 0.7
+_PART = 2000
+
+
+def _fitted(block: np.ndarray, width: int, pictures: int) -> np.ndarray:
+    """(1 + width, d): the mean, then the scaled axes. A tiny collection moves and stretches them less."""
+    mean = 7.5 + (block.mean(axis=0) - 7.5) * pictures / (pictures + 1)
+    centred = block - mean
+    variances, axes = np.linalg.eigh(centred.T @ centred / len(block))
+    variances = variances[-width:] + variances.mean() * (0.02 + 10 / pictures)
+    return np.vstack([mean, (axes[:, -width:] / variances ** (_WHITENING / 2)).T]).astype(np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class ThingSpace:
+    """Each is as from `_fitted`."""
+
+    detector: np.ndarray
+    patches: np.ndarray
+    shape: np.ndarray
+
+    @classmethod
+    def fit(cls, sample: StoredThings) -> Self:
+        blocks = zip(levels(sample.records), _WIDTHS, strict=True)
+        return cls(*(_fitted(block, width, len(sample.sizes)) for block, width in blocks))
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {"detector": self.detector, "patches": self.patches, "shape": self.shape}
+
+    def vectors(self, records: np.ndarray) -> np.ndarray:
+        """(n, WIDTH)."""
+        found = np.empty((len(records), WIDTH), np.float32)
+        for start in range(0, len(records), _PART):
+            part = slice(start, start + _PART)
+            for block, fitted, place in zip(
+                levels(records[part]), self.arrays().values(), BLOCKS, strict=True
+            ):
+                block -= fitted[0]
+                found[part, place] = unit(block @ fitted[1:].T)
+        return found
+
+    def embed(self, stored: StoredThings) -> Bags:
+        return Bags.bare(self.vectors(stored.records), stored.sizes)
+
+    def likeliest(self, stored: StoredThings, points: np.ndarray, count: int) -> Bags:
+        """Only each picture's `count` things nearest to any of the (k, WIDTH) points.
+
+        They are chosen without embedding them, as if each block had its usual length.
+        """
+        scores = np.zeros((len(stored.records), len(points)), np.float32)
+        for block, fitted, place, length in zip(
+            levels(stored.records), self.arrays().values(), BLOCKS, self._lengths, strict=True
+        ):
+            scores += block @ (points[:, place] @ fitted[1:] / length).T
+        kept = Bags.bare(np.arange(len(scores)), stored.sizes).strongest(scores, count)
+        return self.embed(StoredThings(stored.records[kept.instances], kept.sizes))
+
+    @cached_property
+    def _scales(self) -> list[np.ndarray]:
+        return [np.linalg.norm(fitted[1:], axis=1) for fitted in self.arrays().values()]
+
+    @cached_property
+    def _lengths(self) -> list[float]:
+        return [float(np.linalg.norm(scales ** (1 - 1 / _WHITENING))) for scales in self._scales]
+
+    def word_points(self, words: Words) -> np.ndarray:
+        """(..., WIDTH) points that score things as the models' own text vectors do; unit blocks, but no shape."""
+        texts = mixed(words.detector), mixed(words.encoder[..., 1, :])
+        points = np.zeros((*words.detector.shape[:-1], WIDTH), np.float32)
+        for text, fitted, scales, place in zip(
+            texts, self.arrays().values(), self._scales, BLOCKS, strict=False
+        ):
+            points[..., place] = unit(text @ fitted[1:].T / scales**2)
+        return points

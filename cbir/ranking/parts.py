@@ -1,0 +1,90 @@
+"""Which parts of a picture match a concept."""
+
+import numpy as np
+
+from cbir.boxes import Box
+from cbir.learning.bags import Bags
+from cbir.learning.mpdd import Concept
+from cbir.learning.thing_space import BLOCKS
+from cbir.overlaps import areas, shared_areas
+from cbir.ranking.embedder import Embedder
+from cbir.records import unpacked_masks
+from cbir.storage import things
+from cbir.thing_records import thing_boxes
+from cbir.vision.outline import Part, Region, Thing, centrality
+
+_NEARLY = 0.7
+_LEAN = 0.35
+_DETECTOR, _OBJECTNESS = 0.4, 0.3
+_KIN = 0.6
+_INSIDE = 0.6
+
+
+def matching_parts(
+    embedder: Embedder, concept: Concept, ids: np.ndarray, bags: Bags, unpointed: float
+) -> list[list[Part]]:
+    """For each picture, the best first: things if the concept knows of any, else one region.
+
+    unpointed: the share of the concept's examples that came without a box.
+    """
+    found: list[list[Part]] = [[] for _ in ids]
+    if concept.things is not None and bags.things is not None:
+        stored, scores = things.read(embedder.db, ids), concept.scores(bags)
+        records = Bags.bare(stored.records, stored.sizes)
+        point = concept.things.mean(axis=0)
+        for i in np.flatnonzero(bags.things.sizes):
+            found[i] = _things(records.bag(i), bags.things.bag(i), point, float(scores[i]))
+    if len(rest := np.flatnonzero([not parts for parts in found])):
+        for i, region in zip(
+            rest,
+            _regions(embedder, concept.coarse or concept, ids[rest], bags.take(rest), unpointed),
+            strict=True,
+        ):
+            found[i] = [region]
+    return found
+
+
+def _things(records: np.ndarray, vectors: np.ndarray, point: np.ndarray, score: float) -> list[Part]:
+    """The best thing, and those that would make the picture a match without it.
+
+    A part of an object has the patches of the whole, so the detector's own view counts for more here.
+    """
+    fits = vectors @ point
+    signs = np.stack([fits, vectors[:, BLOCKS[0]] @ point[BLOCKS[0]], records["objectness"]])
+    order = np.argsort(-np.array([1, _DETECTOR, _OBJECTNESS]) / (signs.std(axis=1) + 1e-6) @ signs)
+    enough = (fits - fits.max() + score > 0) & (fits >= _KIN * fits.max())
+    boxes = thing_boxes(records)[[order[0], *order[1:][enough[order[1:]]]]]
+    inside = shared_areas(boxes, boxes) > _INSIDE * np.minimum.outer(areas(boxes), areas(boxes))
+    kept: list[int] = []
+    for i in range(len(boxes)):
+        kept += [] if inside[i, kept].any() else [i]
+    return [Thing(Box(*box)) for box in boxes[kept].tolist()]
+
+
+def _regions(
+    embedder: Embedder, concept: Concept, ids: np.ndarray, bags: Bags, unpointed: float
+) -> list[Region]:
+    """Each picture's best region, joined with those that score nearly as well."""
+    regions = embedder.stored(ids).regions
+    masks = unpacked_masks(regions, embedder.preset.grid)
+    scores = _spread(bags, concept.instance_scores(bags))
+    if unpointed:
+        # A model keeps what it knows of the whole picture in its plain patches, so the sky can outscore
+        # the aeroplane. Until a box says otherwise, lean toward unusual, detailed and central regions.
+        contrast, central = (
+            np.sqrt(regions["classic"][:, 3], dtype=np.float32),
+            centrality(masks) / masks.sum(axis=(1, 2)),
+        )
+        signs = np.column_stack([embedder.space.oddness(regions), contrast, central])
+        scores = _spread(bags, scores + _LEAN * unpointed * _spread(bags, signs).sum(axis=1))
+    chosen = scores >= _NEARLY
+    return [
+        Region(masks[rows][chosen[rows]].max(axis=0))
+        for rows in map(slice, bags.starts, bags.starts + bags.sizes)
+    ]
+
+
+def _spread(bags: Bags, values: np.ndarray) -> np.ndarray:
+    """Rescale (n_instances, ...) so that each bag's greatest is 1, and its least 0 if it differs."""
+    best, worst = bags.max(values)[bags.owner], -bags.max(-values)[bags.owner]
+    return 1 - (best - values) / np.maximum(best - worst, 1e-9)
