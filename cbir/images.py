@@ -140,7 +140,7 @@ class Images:
         return [*(Thing(Box(*box)) for box in thing_boxes(found).tolist()), *map(Region, masks)]
 
     def things(self, picture: int, box: Box | None = None) -> np.ndarray:
-        """The records of a picture's things, or the one of a box. What is not stored is worked out, and kept."""
+        """The records of a picture's things, or the one of a box. What is not stored is worked out."""
         stored = things.read(self._db, [picture]).records
         if box is None and len(stored):
             return stored

@@ -20,7 +20,7 @@ def overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def suppressed(boxes: np.ndarray, scores: np.ndarray, same: float, most: int) -> np.ndarray:
-    """The best `most` boxes, in order, without those that overlap a better one by over `same` or score -inf."""
+    """The best `most` boxes, without those that overlap a better one by over `same`, or score -inf."""
     left, kept = np.array(scores, float), list[int]()
     while len(kept) < most and left.max(initial=-np.inf) > -np.inf:
         kept.append(best := int(left.argmax()))

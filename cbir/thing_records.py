@@ -11,14 +11,14 @@ BLOCKS = {"detector": 512, "patches": 768, "shape": 512}
 _HALF = sum(BLOCKS.values()) // 2
 _CUTS = np.cumsum(list(BLOCKS.values()))[:-1]
 THING = np.dtype([("box", "<u2", (4,)), ("objectness", "<f2"), ("codes", "u1", (_HALF,))])
-"""`codes` holds the blocks, each turned by `mixed`, at four bits a value: first the low nibbles, then the high."""
+"""`codes` holds the `mixed` blocks at four bits a value: first the low nibbles, then the high."""
 _BOX_UNIT = 50_000
 _STEP = 0.335
 """Of a standard deviation: the best for 16 even steps over a normal distribution."""
 
 
 class StoredThings(NamedTuple):
-    """records: (sum of sizes,) of THING, picture after picture. sizes: (n,), 0 for one that is not detailed."""
+    """records: (sum of sizes,) of THING, picture after picture. sizes: (n,), 0 where not detailed."""
 
     records: np.ndarray
     sizes: np.ndarray
@@ -65,7 +65,7 @@ def packed(boxes: np.ndarray, objectness: np.ndarray, blocks: Sequence[np.ndarra
 
 
 def levels(things: np.ndarray) -> list[np.ndarray]:
-    """An (n, d) float32 for each block, from 0 to 15. Less 7.5, a row is its `mixed` vector at a fixed length."""
+    """An (n, d) float32 for each block, from 0 to 15. Less 7.5, a row is a `mixed` vector."""
     values, codes = np.empty((len(things), 2 * _HALF), np.float32), things["codes"]
     values[:, :_HALF], values[:, _HALF:] = codes & 15, codes >> 4
     return np.split(values, _CUTS, axis=1)

@@ -13,7 +13,12 @@ from cbir.presets import DEFAULT_PRESET, PRESETS
 from indexer.progress import OnProgress
 
 model_dir_option = click.option(
-    "--model-dir", metavar="DIR", help="A copy of the preset's model, to use instead of a download."
+    "--model-dir", metavar="DIR", help="A copy of the models, to use instead of a download."
+)
+detail_option = click.option(
+    "--detail/--no-detail",
+    default=None,
+    help="Whether a second, slower pass finds small things; remembered. Default: on under standard.",
 )
 cluster_option = click.option(
     "--cluster", metavar="ADDRESS|local", help="Work on a Dask cluster: its scheduler's address, or `local`."
@@ -60,6 +65,7 @@ def _running() -> Iterator[OnProgress]:
 )
 @click.option("--reset-excludes", is_flag=True, help="Forget the folders' earlier --exclude patterns.")
 @click.option("--watch", is_flag=True, help="Keep running, and follow changes.")
+@detail_option
 @model_dir_option
 @cluster_option
 @workers_option

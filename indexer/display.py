@@ -84,7 +84,17 @@ def report(summary: Summary) -> None:
             "If they are gone for good, use `cbir remove`.",
             err=True,
         )
-    counts = {"described": summary.described, "reused": summary.reused, "removed": summary.removed}
+    if summary.no_detail:
+        click.echo(
+            f"{summary.no_detail} Searches work, but will miss small things until a run can get that model.",
+            err=True,
+        )
+    counts = {
+        "described": summary.described,
+        "reused": summary.reused,
+        "removed": summary.removed,
+        "detailed": summary.detailed,
+    }
     changes = ", ".join(f"{count:,} {word}" for word, count in counts.items() if count) or "nothing changed"
     skipped = f" {summary.skipped:,} skipped; `cbir status` says why." if summary.skipped else ""
     click.echo(f"{summary.images:,} images ({changes}).{skipped}")

@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from cbir.errors import UnreadableImage
+from cbir.errors import ModelUnavailable, UnreadableImage
 from cbir.presets import preset_named
 from cbir.storage.files import stamp
 from indexer.jobs import Job, Outcome, Setup
@@ -24,7 +24,7 @@ Guard = Callable[[float], AbstractContextManager[None]]
 
 
 def examine(setup: Setup, job: Job, guard: Guard) -> Outcome:
-    if not job.path:
+    if job.size or not job.path:
         return _describe(setup, job, guard)
     try:
         before = stamp(os.stat(job.path))
@@ -52,18 +52,25 @@ def _describe(setup: Setup, job: Job, guard: Guard) -> Outcome:
     import numpy as np
 
     from cbir.reading.decode import decode
+    from cbir.vision.things import side_needed
 
     try:
         with guard(setup.decode_seconds):
-            picture = decode(os.fsdecode(job.path) or job.data)
+            picture = decode(
+                os.fsdecode(job.path) or job.data, *([side_needed(*job.size)] if job.size else [])
+            )
     except UnreadableImage as error:
         return Outcome(reason=str(error), passing=error.passing)
-    outcome = Outcome(digest=picture.digest, look=picture.look, essence=picture.essence)
+    outcome = Outcome() if job.size else Outcome(None, picture.digest, picture.look, picture.essence)
     if outcome.look == job.look:
         return outcome
     describer = _describer(setup)
     try:
+        if job.size:
+            return Outcome(things=describer.things(picture).tobytes())
         description = describer(picture)
+    except ModelUnavailable:
+        raise
     except Exception as error:  # One odd picture should not end a run of a million.
         describer.bag(np.full((8, 8, 3), 128, np.uint8))  # But a broken model should: it fails on this too.
         return Outcome(reason=f"cannot be described ({type(error).__name__}): please report it", passing=True)
@@ -74,6 +81,6 @@ def _describe(setup: Setup, job: Job, guard: Guard) -> Outcome:
 def _describer(setup: Setup) -> "Describer":
     from cbir.vision.describe import Describer, prepare_model
 
-    describer = Describer(preset_named(setup.preset))
+    describer = Describer(preset_named(setup.preset), model_dir=setup.model_dir)
     prepare_model(describer.preset, setup.model_dir)
     return describer

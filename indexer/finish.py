@@ -3,7 +3,7 @@
 import json
 
 from cbir.atomic import sweep
-from cbir.storage import ledger, searches
+from cbir.storage import ledger, searches, things
 from cbir.storage.database import Database
 from cbir.storage.files import stamp
 from indexer.control import Control
@@ -27,4 +27,6 @@ def finish(db: Database, control: Control) -> None:
 
 
 def _state(db: Database) -> str:
-    return json.dumps([db.generation, *(stamp(file.stat()) for file in db.directory.glob("*.faiss"))])
+    return json.dumps(
+        [db.generation, things.latest(db), *(stamp(file.stat()) for file in db.directory.glob("*.faiss"))]
+    )

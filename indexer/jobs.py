@@ -26,7 +26,8 @@ class Job:
     """One picture: the file at `path`, or else the encoded `data`.
 
     A worker stops early at bytes whose hash is among `contents` (at any, if that is None), and at
-    pixels whose look is `look`. `stamp` and `picture` are for the writer's own use.
+    pixels whose look is `look`. `stamp` and `picture` are for the writer's own use. With the picture's
+    `size`, the job is to find its things.
     """
 
     path: bytes = b""
@@ -35,6 +36,7 @@ class Job:
     look: str | None = None
     stamp: Stamp = (0, 0, 0)
     picture: int = 0
+    size: tuple[int, int] | None = None
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,7 @@ class Outcome:
     digest: str | None = None
     look: str = ""
     essence: bytes = b""
+    things: bytes = b""
     description: "Description | None" = None
     reason: str | None = None
     passing: bool = False

@@ -3,7 +3,7 @@
 import os
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from filelock import FileLock, Timeout
 
@@ -17,12 +17,22 @@ def sole_writer(db: Database, control: Control) -> Iterator[None]:
     """Wait for the collection, saying who holds it. Searching and marking need no lock."""
     if db.read_only:
         raise db.read_only_error()
-    lock = FileLock(db.directory / "indexer.lock")
+    with _holding(db, control, "indexer"):
+        yield
+
+
+def sole_detailer(db: Database, control: Control) -> AbstractContextManager[None]:
+    return _holding(db, control, "detailer")
+
+
+@contextmanager
+def _holding(db: Database, control: Control, role: str) -> Iterator[None]:
+    lock = FileLock(db.directory / f"{role}.lock")
     while not _acquire(db, lock):
-        control.meter(f"Waiting for {db.meta('indexer')}, which is indexing this collection")
+        control.meter(f"Waiting for {db.meta(role)}, which is indexing this collection")
         control.check()
     try:
-        db.set_meta(indexer=f"process {os.getpid()} on {socket.gethostname()}")
+        db.set_meta(**{role: f"process {os.getpid()} on {socket.gethostname()}"})
         yield
     finally:
         lock.release()

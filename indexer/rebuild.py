@@ -9,6 +9,7 @@ from cbir.storage.database import Database
 from cbir.storage.files import PathLike
 from cbir.storage.location import collection_directory
 from indexer.control import Control, Stopped
+from indexer.detail import add_detail
 from indexer.lock import sole_writer
 from indexer.progress import OnProgress
 from indexer.redescribe import redescribe
@@ -37,6 +38,7 @@ def rebuild_collection(
                 for _ in rebuilding.drop_other_bags(db):
                     control.check()
                 update(db, list(folders.known(db)), control, summary)
+            add_detail(db, control, summary)
         except Stopped:
             summary.stopped = True
         return counted(db, summary)

@@ -1,14 +1,15 @@
 """One indexing run: look for changes, describe what is new, and update the search index."""
 
 import threading
-from collections.abc import Iterable
-from contextlib import ExitStack, closing
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 from cbir.storage.database import Database
 from cbir.storage.files import PathLike
 from cbir.storage.folders import known, remember
 from indexer import folders as followed
 from indexer.control import Control, Stopped
+from indexer.detail import add_detail, choose
 from indexer.executors import open_executor, prepare_model
 from indexer.finish import finish
 from indexer.folders import Folders
@@ -44,6 +45,7 @@ def index_folders(
     preset: str | None = None,
     excludes: Iterable[str] = (),
     reset_excludes: bool = False,
+    detail: bool | None = None,
     model_dir: PathLike | None = None,
     cluster: str | None = None,
     workers: int | None = None,
@@ -54,22 +56,43 @@ def index_folders(
 
     Any thread may call this, and `on_progress` is called in that thread. It waits while another
     indexer holds the collection. Setting `stop` ends it promptly; the next run carries on.
+    `detail` turns the detail pass on or off, for this run and later ones.
     """
     control, summary = Control(model_dir, cluster, workers, on_progress, stop), Summary()
-    named = followed.keys(folders)
-    try:
-        db = open_collection(named, collection, preset, control)
-    except Stopped:  # While the model downloaded.
-        return Summary(stopped=True)
-    with closing(db):
-        try:
-            with sole_writer(db, control):
-                patterns = [excludes] if isinstance(excludes, str) else excludes
-                remember(db, named or known(db), patterns, reset_excludes)
-                update(db, followed.within(db, named), control, summary)
-        except Stopped:
-            summary.stopped = True
-        return counted(db, summary)
+    with suppress(Stopped), opened(followed.keys(folders), collection, preset, control, summary) as db:
+        quick_pass(db, followed.keys(folders), excludes, reset_excludes, detail, control, summary)
+        add_detail(db, control, summary)
+    return summary
+
+
+@contextmanager
+def opened(
+    named: list[bytes], collection: PathLike | None, preset: str | None, control: Control, summary: Summary
+) -> Iterator[Database]:
+    """However the run ends, `summary` then says so, and has the collection's counts."""
+    summary.stopped = True
+    with closing(open_collection(named, collection, preset, control)) as db:
+        with suppress(Stopped):
+            yield db
+            summary.stopped = False
+        counted(db, summary)
+
+
+def quick_pass(
+    db: Database,
+    named: list[bytes],
+    excludes: Iterable[str],
+    reset_excludes: bool,
+    detail: bool | None,
+    control: Control,
+    summary: Summary,
+) -> None:
+    choose(db, detail)
+    with sole_writer(db, control):
+        remember(
+            db, named or known(db), [excludes] if isinstance(excludes, str) else excludes, reset_excludes
+        )
+        update(db, followed.within(db, named), control, summary)
 
 
 def update(db: Database, roots: list[bytes], control: Control, summary: Summary) -> None:

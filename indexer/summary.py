@@ -12,6 +12,7 @@ class Summary:
 
     `reused` files were moved, copied, brought back or edited in their metadata, and needed no model.
     `unreachable` folders were missing or empty, and their pictures were left as they are.
+    `detailed` pictures got their things; `no_detail` says why the detail pass could not run.
     """
 
     images: int = 0
@@ -21,6 +22,8 @@ class Summary:
     removed: int = 0
     unreachable: list[str] = field(default_factory=list)
     stopped: bool = False
+    detailed: int = 0
+    no_detail: str | None = None
 
 
 def counted(db: Database, summary: Summary) -> Summary:

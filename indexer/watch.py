@@ -4,21 +4,22 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from queue import Empty, SimpleQueue
 
 import watchfiles
 
 from cbir.storage.database import Database
 from cbir.storage.files import PathLike, folder_key
-from cbir.storage.location import collection_directory
 from indexer import folders as followed
 from indexer.control import Control, Stopped
+from indexer.detail import add_detail
 from indexer.excludes import is_clutter
 from indexer.folders import Folders
 from indexer.lock import sole_writer
 from indexer.progress import OnProgress
-from indexer.run import index_folders, update
+from indexer.run import opened, quick_pass, update
 from indexer.summary import Summary, counted
 
 WATCHING = "Watching for changes"
@@ -36,6 +37,7 @@ def watch_folders(
     preset: str | None = None,
     excludes: Iterable[str] = (),
     reset_excludes: bool = False,
+    detail: bool | None = None,
     model_dir: PathLike | None = None,
     cluster: str | None = None,
     workers: int | None = None,
@@ -45,32 +47,67 @@ def watch_folders(
 ) -> Summary:
     """Do as `index_folders` does, and again at every change until `stop` is set.
 
-    Between runs the collection is free for other indexers. `on_summary` hears of the first run and of
+    The detail pass runs between changes. `on_summary` hears of the first run and of
     each that changes something; the last of these is returned.
     """
     named, stop = followed.keys(folders), stop or threading.Event()
-    summary = index_folders(
-        [os.fsdecode(each) for each in named],
-        collection,
-        preset=preset,
-        excludes=excludes,
-        reset_excludes=reset_excludes,
-        model_dir=model_dir,
-        cluster=cluster,
-        workers=workers,
-        on_progress=on_progress,
-        stop=stop,
-    )
-    on_summary(summary)
-    control = Control(model_dir, cluster, workers, on_progress, stop)
-    with closing(Database(collection_directory(collection))) as db, suppress(Stopped):
-        for changed in _changes(db, named, stop):
-            with sole_writer(db, control):
-                update(db, followed.within(db, changed), control, latest := Summary())
-            if counted(db, latest) != replace(summary, described=0, reused=0, removed=0):
-                on_summary(summary := latest)
-            control.meter(WATCHING)
+    control, summary = Control(model_dir, cluster, workers, on_progress, stop), Summary()
+
+    def report(latest: Summary) -> None:
+        nonlocal summary
+        if counted(db, latest) != replace(summary, described=0, reused=0, removed=0, detailed=0):
+            on_summary(summary := latest)
+
+    with suppress(Stopped), opened(named, collection, preset, control, first := summary) as db:
+        quick_pass(db, named, excludes, reset_excludes, detail, control, summary)
+        on_summary(summary := counted(db, replace(first, stopped=False)))
+        with _watching(db, named) as changes:
+            while not stop.is_set():
+                add_detail(db, control, latest := Summary(unreachable=summary.unreachable), changes.empty)
+                report(latest)
+                control.meter(WATCHING)
+                changed = _next(changes, control)
+                with sole_writer(db, control):
+                    update(
+                        db,
+                        followed.within(db, changed),
+                        control,
+                        latest := Summary(no_detail=summary.no_detail),
+                    )
+                report(latest)
     return summary
+
+
+@contextmanager
+def _watching(db: Database, named: list[bytes]) -> Iterator[SimpleQueue[list[bytes] | Exception]]:
+    """In a thread, so that a change is seen in the middle of a detail pass."""
+    changes, done = SimpleQueue[list[bytes] | Exception](), threading.Event()
+
+    def watch() -> None:
+        try:
+            for changed in _changes(db, named, done):
+                changes.put(changed)
+        except Exception as error:
+            changes.put(error)
+
+    (thread := threading.Thread(target=watch, name="watching", daemon=True)).start()
+    try:
+        yield changes
+    finally:
+        done.set()
+        thread.join()
+
+
+def _next(changes: SimpleQueue[list[bytes] | Exception], control: Control) -> list[bytes]:
+    """Wait for a change, and take all that have come."""
+    folders: list[bytes] = []
+    while not (folders and changes.empty()):
+        control.check()
+        with suppress(Empty):
+            if isinstance(change := changes.get(timeout=_TICK_MS / 1000), Exception):
+                raise change
+            folders += change
+    return folders
 
 
 def _changes(db: Database, named: list[bytes], stop: threading.Event) -> Iterator[list[bytes]]:

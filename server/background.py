@@ -13,6 +13,7 @@ from cbir.collection import Collection
 from cbir.errors import CbirError, ModelUnavailable
 from indexer import display
 from indexer.control import Control, Stopped
+from indexer.detail import NOTICE
 from indexer.executors import prepare_model
 from indexer.progress import Progress
 from indexer.run import Summary, index_folders, open_for_indexing
@@ -33,6 +34,7 @@ class Job:
     excludes: tuple[str, ...] = ()
     model_dir: str | None = None
     watch: bool = False
+    detail: bool | None = None
 
     @property
     def needs_model(self) -> bool:
@@ -99,14 +101,15 @@ class Indexing:
         job = self._job
         options: dict[str, Any] = {"model_dir": job.model_dir, "on_progress": self._note, "stop": self._stop}
         prepare_model(self._collection.preset, Control(**options))
+        options |= {"excludes": job.excludes, "detail": job.detail}
         if job.watch:
-            watch_folders(job.folders, job.collection, excludes=job.excludes, on_summary=self._ran, **options)
+            watch_folders(job.folders, job.collection, on_summary=self._ran, **options)
         elif job.folders:
-            self._ran(index_folders(job.folders, job.collection, excludes=job.excludes, **options))
+            self._ran(index_folders(job.folders, job.collection, **options))
 
     def _note(self, progress: Progress) -> None:
         self.progress = None if progress.stage == WATCHING else progress
-        if progress.unit:  # A download.
+        if progress.unit or progress.stage.startswith(NOTICE):  # A download, or word of one.
             self._log(progress)
 
     def _ran(self, summary: Summary) -> None:

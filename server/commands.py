@@ -4,7 +4,7 @@ import click
 
 from cbir.commands.options import collection_option
 from cbir.presets import DEFAULT_PRESET, PRESETS
-from indexer.commands import model_dir_option
+from indexer.commands import detail_option, model_dir_option
 
 
 @click.command()
@@ -23,6 +23,7 @@ from indexer.commands import model_dir_option
 @click.option("--url-prefix", metavar="PATH", default="", help="The sub-path, if a proxy passes it on.")
 @click.option("--watch", is_flag=True, help="Keep indexing as the folders change.")
 @click.option("--exclude", metavar="PATTERN", multiple=True, help="Leave out these names; repeatable.")
+@detail_option
 @model_dir_option
 @collection_option
 def serve(
@@ -35,6 +36,7 @@ def serve(
     url_prefix: str,
     watch: bool,
     exclude: tuple[str, ...],
+    detail: bool | None,
     model_dir: str | None,
     collection: str | None,
 ) -> None:
@@ -44,4 +46,6 @@ def serve(
 
     with serving.listen(host, port) as listener:
         access = serving.access_for(listener, host, token, allow_host)
-        serving.run(listener, access, url_prefix, Job(folders, collection, preset, exclude, model_dir, watch))
+        serving.run(
+            listener, access, url_prefix, Job(folders, collection, preset, exclude, model_dir, watch, detail)
+        )

@@ -88,21 +88,21 @@ def test_pictures_that_have_gone_leave_the_results_full(mixed):
 
 @pytest.mark.parametrize("harm", ["remove", "truncate", "flip"])
 def test_a_harmed_index_is_made_again(mixed, harm):
-    path, search = mixed.db.directory / vectors.FILE_NAME, search_from(mixed, 1)
+    path, search = mixed.db.directory / vectors.RegionIndex.FILE_NAME, search_from(mixed, 1)
     before, data = search.results(20), bytearray(path.read_bytes())
     data[len(data) * 3 // 4] ^= 1
     path.unlink() if harm == "remove" else path.write_bytes(data[:1000] if harm == "truncate" else data)
-    assert vectors.VectorIndex.load(mixed.db, mixed.preset) is None
+    assert vectors.RegionIndex.load(mixed.db) is None
     with Collection.open(mixed.db.directory) as reopened:
         assert reopened.open_search(search.id).results(20) == before
-    assert vectors.VectorIndex.load(mixed.db, mixed.preset).last == 3000
+    assert vectors.RegionIndex.load(mixed.db).last == 3000
 
 
 def test_an_index_outlives_a_deletion_but_not_a_restored_backup(mixed):
     mixed.db.rows("DELETE FROM files WHERE picture > 2000")
     mixed.db.rows("DELETE FROM pictures WHERE id > 2000")
-    assert vectors.VectorIndex.load(mixed.db, mixed.preset).last == 3000
+    assert vectors.RegionIndex.load(mixed.db).last == 3000
     mixed.db.rows("UPDATE sqlite_sequence SET seq = 2000 WHERE name = 'pictures'")
-    assert vectors.VectorIndex.load(mixed.db, mixed.preset) is None
+    assert vectors.RegionIndex.load(mixed.db) is None
     mixed.db.rows("INSERT INTO pictures VALUES (3000, 'another', 1, 1, x'')")
-    assert vectors.VectorIndex.load(mixed.db, mixed.preset) is None
+    assert vectors.RegionIndex.load(mixed.db) is None

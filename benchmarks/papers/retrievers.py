@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.papers.diverse_density import Learner, embedded, single_point
 from cbir import Collection
-from cbir.learning import feedback
+from cbir.learning import feedback, mpdd
 from cbir.learning.bags import Bags
 from cbir.learning.evidence import Evidence, Focus, weighted
 from cbir.learning.mpdd import Concept
@@ -32,7 +32,7 @@ class Product:
     bags: Bags
     focuses: list[Focus]
     space: Space
-    points: int = feedback.POINTS
+    points: int = mpdd.POINTS
 
     @classmethod
     def of(cls, collection: Collection, paths: Sequence[str]) -> Self:

@@ -13,7 +13,7 @@ from cbir.commands.options import collection_option, json_option
 @collection_option
 def status(as_json: bool, collection: str | None) -> None:
     """Show what is indexed, and what was skipped and why."""
-    from cbir.storage import files
+    from cbir.storage import files, things
     from cbir.storage.database import Database
     from cbir.storage.folders import known
     from cbir.storage.location import collection_directory
@@ -25,12 +25,17 @@ def status(as_json: bool, collection: str | None) -> None:
             "collection": str(db.directory),
             "preset": db.preset.name,
             "images": images,
+            "detailed": things.count_files(db),
             "folders": folders,
         }
         click.echo(json.dumps({**report, "skipped": [each._asdict() for each in skipped]}, indent=1))
         return
     shown = click.format_filename
     click.echo(f"Collection: {shown(db.directory)}\nPreset:     {db.preset.name}\nImages:     {images:,}")
+    if db.preset.finds_things:
+        click.echo(
+            f"Detailed:   {things.count_files(db):,}" + ("" if things.is_wanted(db) else " (turned off)")
+        )
     for folder in folders:
         click.echo(f"Folder:     {shown(folder)}")
     for path, reason in skipped:

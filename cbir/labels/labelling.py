@@ -128,7 +128,7 @@ class Labelling(Answers):
         bags = corpus.bags(ids)
         for name, model in self._models().items():
             if model.taught and (score := float(model.lesson.concept.scores(bags)[0])) > 0:
-                found.append(Detection(name, model.lesson.ranker(corpus).parts(ids, bags)[0].box, score))
+                found.append(Detection(name, model.lesson.ranker(corpus).parts(ids, bags)[0][0].box, score))
         return sorted(found, key=lambda each: -each.score)
 
     @one_thread

@@ -51,7 +51,7 @@ class Evidence:
 
     def without_things(self) -> "Evidence":
         kinds = ("positives", "negatives", "background")
-        return replace(self, **{kind: replace(getattr(self, kind), things=None) for kind in kinds})  # type: ignore
+        return replace(self, **{kind: replace(getattr(self, kind), things=None) for kind in kinds})
 
     @property
     def marks(self) -> int:

@@ -83,7 +83,7 @@ class Density:
     def pack(self, concept: Concept) -> np.ndarray:
         points = concept.points.copy()
         points[:, self.squares] = np.sqrt(points[:, self.squares])
-        things = [] if concept.things is None else concept.things.ravel()
+        things = np.zeros(0) if concept.things is None else concept.things.ravel()
         return np.hstack([points.ravel(), concept.whole, things, concept.bias])
 
     def unpack(self, parameters: np.ndarray) -> Concept:

@@ -29,7 +29,7 @@ def _things(bags: Bags) -> Bags:
 
 
 def block_weights(keys: np.ndarray, others: Bags) -> np.ndarray:
-    """(WIDTH,) Eq. 2's weights, one for each kind of feature: how far it sets the keys apart from other things.
+    """(WIDTH,) Eq. 2's weight for each kind of feature: how far it sets the keys apart from other things.
 
     Each of the (n, WIDTH) keys is compared with the mean of the rest, so that it cannot vouch for itself.
     """
@@ -50,7 +50,7 @@ def _starts(evidence: Evidence, others: Bags, count: int) -> np.ndarray:
     """(k, WIDTH). With boxes, their mean. Without, also what the positives share and the others lack."""
     positives, points = _things(evidence.positives), np.zeros((1, WIDTH), np.float32)
     if len(positives):
-        points = np.mean([focus.thing for focus in evidence.focuses], axis=0)[None]
+        points = np.mean([focus.thing for focus in evidence.focuses if focus.thing is not None], axis=0)[None]
         if len(open_bags := np.flatnonzero(positives.sizes > 1)) > 1:
             few, rivals = positives.take(open_bags[:_FIRST]), others.take(range(min(30, len(others))))
             points = mpdd.spread_starts(few.instances, few, rivals, points, count)

@@ -83,7 +83,7 @@ class ThingSpace:
         return [float(np.linalg.norm(scales ** (1 - 1 / _WHITENING))) for scales in self._scales]
 
     def word_points(self, words: Words) -> np.ndarray:
-        """(..., WIDTH) points that score things as the models' own text vectors do; unit blocks, but no shape."""
+        """(..., WIDTH) points that score things as the models' own text vectors do. They have no shape."""
         texts = mixed(words.detector), mixed(words.encoder[..., 1, :])
         points = np.zeros((*words.detector.shape[:-1], WIDTH), np.float32)
         for text, fitted, scales, place in zip(

@@ -21,30 +21,22 @@ from cbir.presets import DETECTOR
 from cbir.thing_records import Words
 
 # The model has no sense of objectness. A box's fit to these, and to the best of nouns.txt, stands for one.
-_GENERAL = [
-    "object",
-    "animal",
-    "vehicle",
-    "sign",
-    "tool",
-    "person",
-    "plant",
-    "food",
-    "furniture",
-    "container",
-    "device",
-    "building",
-    "clothing",
-    "toy",
-    "bag",
-    "ball",
-    "bird",
-    "boat",
-    "logo",
-    "mark",
-    "hole",
-    "light",
-]
+_GENERAL = (
+    *(
+        "object",
+        "animal",
+        "vehicle",
+        "sign",
+        "tool",
+        "person",
+        "plant",
+        "food",
+        "furniture",
+        "container",
+        "device",
+    ),
+    *("building", "clothing", "toy", "bag", "ball", "bird", "boat", "logo", "mark", "hole", "light"),
+)
 _NOUNS = re.split(r",\s|\n", Path(__file__).with_name("nouns.txt").read_text("utf-8").strip())
 _START, _END = 49406, 49407
 

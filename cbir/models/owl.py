@@ -22,7 +22,8 @@ def _box_prior() -> np.ndarray:
 def owl_vision(tensors: Tensors, graph: Graph) -> bytes:
     """patches (1, n, PATCH x PATCH x 3) at cells (1, n) to two outputs.
 
-    (1, n, 514): each patch's vector, then its logits' shift and gain. (1, n, 4): its box's centre and size, as logits.
+    (1, n, 514): each patch's vector, then its logits' shift and gain.
+    (1, n, 4): its box's centre and size, as logits.
     """
     name, graph.epsilon = "owlvit.vision_model", _EPSILON
     x = graph.op("Cast", graph.input("patches", np.uint8, [1, "n", PATCH * PATCH * 3]), to=1)

@@ -67,7 +67,9 @@ class Embedder:
 
     def read(self, ids: Ids) -> Bags:
         bags = self.space.embed(self.stored(ids))
-        return replace(bags, things=self.thing_space and self.thing_space.embed(things.read(self.db, ids)))
+        if not self.thing_space:
+            return bags
+        return replace(bags, things=self.thing_space.embed(things.read(self.db, ids)))
 
     def forget(self, ids: Ids) -> None:
         """Their bags have changed."""

@@ -44,7 +44,7 @@ def _train_regions(db: Database) -> RegionIndex:
 
 
 def _train_things(db: Database) -> ThingIndex:
-    return ThingIndex.train(db, _fit_things(db), files.count_pictures(db))
+    return ThingIndex.train(db, _fit_things(db), things.count(db))
 
 
 def _updated(db: Database, kind: type[AnyIndex], train: Callable[[Database], AnyIndex], size: int) -> bool:
@@ -67,7 +67,7 @@ def update_index(db: Database) -> None:
         (db.directory / RegionIndex.FILE_NAME).unlink(missing_ok=True)
     same = large and _updated(db, RegionIndex, _train_regions, size)
     if large and _detailed(db) == _THINGS_FITTED_ON:
-        same &= _updated(db, ThingIndex, _train_things, size)
+        same &= _updated(db, ThingIndex, _train_things, things.count(db))
     else:
         (db.directory / ThingIndex.FILE_NAME).unlink(missing_ok=True)
     if not same:

@@ -32,11 +32,11 @@ def matching_parts(
         stored, scores = things.read(embedder.db, ids), concept.scores(bags)
         records = Bags.bare(stored.records, stored.sizes)
         point = concept.things.mean(axis=0)
-        for i in np.flatnonzero(bags.things.sizes):
+        for i in np.flatnonzero(bags.things.sizes).tolist():
             found[i] = _things(records.bag(i), bags.things.bag(i), point, float(scores[i]))
     if len(rest := np.flatnonzero([not parts for parts in found])):
         for i, region in zip(
-            rest,
+            rest.tolist(),
             _regions(embedder, concept.coarse or concept, ids[rest], bags.take(rest), unpointed),
             strict=True,
         ):

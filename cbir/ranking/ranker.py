@@ -9,7 +9,7 @@ from cbir.learning.mpdd import Concept
 from cbir.ranking.corpus import Corpus, Ranking
 from cbir.ranking.hits import Hit
 from cbir.ranking.parts import matching_parts
-from cbir.storage import pictures
+from cbir.storage import attention, pictures, things
 from cbir.storage.pictures import Ids
 from cbir.vision.outline import Part
 
@@ -49,6 +49,8 @@ class Ranker:
             depth = max(count + len(done), DEPTH)
             ranking = self.corpus.rank(self.concept, depth, self.marked)
             self._ranked = depth, ranking
+            if things.is_wanted(self.corpus.db) and not self.corpus.is_detailed:
+                attention.note(self.corpus.db, ranking.ids[:DEPTH].tolist())
         return ranking.without(done)
 
     def _scored(self, ids: Ids) -> Ranking:

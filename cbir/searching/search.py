@@ -25,7 +25,7 @@ from cbir.searching.steps import Step, next_step
 from cbir.storage import marks, pictures, searches
 from cbir.storage.marks import MarkRow, Verdict
 from cbir.text import checked_count, checked_text
-from cbir.vision.outline import Region
+from cbir.vision.outline import Part
 
 Boxes = Iterable[Iterable[float]]
 
@@ -299,14 +299,14 @@ class Search:
         return chosen, list(first_files.values())
 
     @one_thread
-    def concept_regions(self, n: int = 4) -> list[tuple[str, Region]]:
+    def concept_regions(self, n: int = 4) -> list[tuple[str, Part]]:
         """The concept so far, as (picture, region) pairs: the best matching parts of the relevant marks."""
         lesson, evidence = self._learner(self.id)
         ranker = lesson.ranker(self.corpus())
         order = np.argsort(-ranker.concept.scores(evidence.positives), kind="stable")[:n]
         ids = [lesson.yes[i] for i in order]
         rows, parts = pictures.rows(self._db, ids), ranker.parts(ids, evidence.positives.take(order))
-        return [(rows[picture].digest, part) for picture, part in zip(ids, parts, strict=True)]
+        return [(rows[picture].digest, part[0]) for picture, part in zip(ids, parts, strict=True)]
 
 
 def _checked_line(line: float) -> float:

@@ -1,7 +1,7 @@
 """What the detail pass has found. Things from other models than this cbir's count as none."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from cbir.boxes import Box, boxes_to_json
 from cbir.storage.database import IN_LIST, Database, as_list
@@ -15,14 +15,8 @@ _PAGE = 200
 _LACKING = "NOT EXISTS (SELECT 1 FROM things WHERE things.picture = pictures.id)"
 
 
-class Undetailed(NamedTuple):
-    """A picture, and one of its files."""
-
-    picture: int
-    digest: str
-    width: int
-    height: int
-    path: bytes
+Undetailed = tuple[int, int, int]
+"""A picture, its width and its height."""
 
 
 def is_wanted(db: Database) -> bool:
@@ -48,7 +42,7 @@ def add(db: Database, picture: int, records: bytes) -> None:
 
 def latest(db: Database) -> int:
     """Grows as pictures are detailed. 0 means that none is."""
-    return _are_current(db) and (db.value("SELECT max(id) FROM things") or 0)
+    return (_are_current(db) and db.value("SELECT max(id) FROM things")) or 0
 
 
 def since(db: Database, last: int, limit: int = -1) -> list[tuple[int, int]]:
@@ -61,7 +55,7 @@ def detailed_among(db: Database, ids: "Ids") -> list[int]:
     return db.column(sql, as_list(ids)) if _are_current(db) else []
 
 
-def count(db: Database, at_most: int) -> int:
+def count(db: Database, at_most: int = -1) -> int:
     sql = "SELECT count(*) FROM (SELECT 1 FROM things WHERE length(records) LIMIT ?)"
     return db.value(sql, at_most) if _are_current(db) else 0
 
@@ -87,15 +81,19 @@ def count_lacking(db: Database) -> int:
     return db.value(f"SELECT count(*) FROM pictures WHERE {_LACKING} AND {HAS_FILE}")
 
 
-def lacking(db: Database, among: "Ids | None" = None) -> Iterator[Undetailed]:
+def lacking(db: Database) -> Iterator[Undetailed]:
     """In the order of the digests, so that the samples which learners draw are detailed first."""
-    chosen, parameters = ("1", []) if among is None else (f"id {IN_LIST}", [as_list(among)])
-    sql = f"""SELECT id, digest, width, height, (SELECT path FROM searchable WHERE picture = pictures.id)
-              FROM pictures WHERE {chosen} AND digest > ? AND {_LACKING} AND {HAS_FILE} ORDER BY digest LIMIT ?"""
+    sql = f"SELECT id, width, height, digest FROM pictures WHERE digest > ? AND {_LACKING} AND {HAS_FILE}"
     last = ""
-    while page := db.rows(sql, *parameters, last, _PAGE):
-        yield from map(Undetailed._make, page)
-        last = page[-1][1]
+    while page := db.rows(f"{sql} ORDER BY digest LIMIT ?", last, _PAGE):
+        yield from (row[:3] for row in page)
+        last = page[-1][3]
+
+
+def lacking_among(db: Database, ids: "Ids") -> list[Undetailed]:
+    """In the order given."""
+    wanted = "json_each(?) AS wanted CROSS JOIN pictures ON pictures.id = wanted.value"
+    return db.rows(f"SELECT pictures.id, width, height FROM {wanted} WHERE {_LACKING}", as_list(ids))
 
 
 def read(db: Database, ids: "Ids") -> "StoredThings":

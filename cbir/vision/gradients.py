@@ -1,4 +1,4 @@
-"""A thing's shape, as histograms of oriented gradients. They tell apart what the models blur: a 30 from an 80."""
+"""A thing's shape, as histograms of oriented gradients. They tell a 30 from an 80, which the models blur."""
 
 import cv2
 import numpy as np

@@ -73,7 +73,7 @@ def _merit(view: Box, found: "Proposals") -> np.ndarray:
 
 
 def reshaped(thing: np.ndarray, picture: Picture, box: Box) -> np.ndarray:
-    """(1,) a stored thing's record, with the box of a person's that it nearly fits, and a blend of their shapes."""
+    """(1,) a stored thing with a person's box that it nearly fits, and a blend of their shapes."""
     detector, patches, shape = unpacked(thing)
     boxes = np.array([box])
     own = gradient_histograms(picture.pixels, boxes)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from cbir.boxes import Box, checked_box
 from cbir.ranking.hits import Hit
 from cbir.text import MAX_LENGTH
-from cbir.vision.outline import Region
+from cbir.vision.outline import Region, Thing
 from server.names import path_of, readable
 from server.site import site
 
@@ -81,7 +81,7 @@ class Marked(Card):
     boxes: list[Fractions]
 
 
-def part_of(region: Region) -> dict[str, Any]:
+def part_of(region: Region | Thing) -> dict[str, Any]:
     return {"box": region.box, "outline": region.outline}
 
 

@@ -179,10 +179,10 @@ def test_a_missing_or_damaged_faiss_file_is_rebuilt(photos, store, index, monkey
     monkeypatch.setattr(corpus, "EXACT_LIMIT", 10)
     fill(photos, 30)
     index()
-    harm(store / vectors.FILE_NAME)
+    harm(store / vectors.RegionIndex.FILE_NAME)
     index()
     with Collection.open(store) as collection:
-        assert vectors.VectorIndex.load(collection.db, collection.preset)
+        assert vectors.RegionIndex.load(collection.db)
 
 
 def test_a_copied_collection_works_in_its_new_place(photos, store, index, tmp_path):

@@ -12,8 +12,8 @@ from cbir.errors import NotFound, StoreError
 from cbir.images import PictureId
 from cbir.ranking import corpus
 from cbir.reading.decode import decode
+from cbir.storage.vectors import RegionIndex
 from cbir.storage import access, files, pictures
-from cbir.storage.vectors import VectorIndex
 from indexer.remove import remove_folders
 from tests.indexer.helpers import assert_sound, fill, names, picture, put, query, skipped
 
@@ -49,7 +49,7 @@ def test_forgetting_erases_whatever_came_before(before, index, photos, store, mo
     assert not any(secret in on_disk for secret in [b"diary", *(data[-60:] for _, data in private)])
     assert query(store, "SELECT count(*) FROM pictures") == [(30,)]
     with Collection.open(store) as collection:
-        rows = VectorIndex.load(collection.db, collection.preset)._index.ntotal
+        rows = RegionIndex.load(collection.db)._index.ntotal
         assert (
             rows == pictures.bags(collection.db, collection.preset, files.pictures(collection.db)).sizes.sum()
         )
