@@ -12,8 +12,8 @@ from cbir.errors import NotFound, StoreError
 from cbir.images import PictureId
 from cbir.ranking import corpus
 from cbir.reading.decode import decode
-from cbir.storage.vectors import RegionIndex
 from cbir.storage import access, files, pictures
+from cbir.storage.vectors import RegionIndex
 from indexer.remove import remove_folders
 from tests.indexer.helpers import assert_sound, fill, names, picture, put, query, skipped
 
