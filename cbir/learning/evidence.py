@@ -26,7 +26,7 @@ class Evidence:
     """positives, negatives: the marked bags. focuses: one for each positive.
 
     background: random unmarked bags, which are weak negatives. text: (d + w,) a text query's point, and
-    thing_text: (t,) its point among things.
+    thing_text: (t,) its point among things. nouns: (n, t) the same for everyday nouns.
     """
 
     positives: Bags
@@ -36,6 +36,7 @@ class Evidence:
     text: np.ndarray | None = None
     emphasis: str = "subject"
     thing_text: np.ndarray | None = None
+    nouns: np.ndarray | None = None
 
     @property
     def boxed(self) -> float:

@@ -11,15 +11,16 @@ from cbir.learning.mpdd import Concept
 from cbir.learning.space import Space, unit
 from cbir.learning.thing_space import BLOCKS, WIDTH
 
-_WEIGHT = 1.2
+_WEIGHT = 1.5
 """Of each block of a thing, where a region's neural block has 1."""
 _START = 0.5
 _TEXT_ANCHOR = 8
+_NOUN_ANCHOR, _DECISIVE, _SURE = 10, 3, 6
 _RIVALS = 4
 """Things of a negative bag that learning looks at: the rest hardly move its maximum."""
 _HOPEFULS = 8
 _POWER = 0.5
-_PULL = 1.0
+_PULL = 1.5
 _FIRST = 10
 
 
@@ -57,6 +58,16 @@ def _starts(evidence: Evidence, others: Bags, count: int) -> np.ndarray:
     return points if evidence.thing_text is None else points + _TEXT_ANCHOR * evidence.thing_text
 
 
+def _naming(keys: np.ndarray, nouns: np.ndarray, others: Bags) -> np.ndarray:
+    """(WIDTH,) the point of the noun that fits the keys, as far as one does.
+
+    A noun knows of more kinds of chair than a few examples do.
+    """
+    fits = nouns @ keys.mean(axis=0) / (others.instances[::7] @ nouns.T).std(axis=0).clip(1e-6)
+    shares = np.exp(_DECISIVE * (fits - fits.max()))
+    return shares @ nouns / shares.sum() * np.clip(fits.max() / _SURE, 0, 1) ** 2
+
+
 def _detailed(bags: Bags) -> Bags:
     held = _things(bags).sizes > 0
     return bags if held.all() else bags.take(np.flatnonzero(held))
@@ -78,6 +89,8 @@ def learn(
     starts, positives = _starts(evidence, others, points), _things(evidence.positives)
     keys = positives.instances[positives.argmax(positives.instances @ starts.mean(axis=0))]
     weights = _WEIGHT * block_weights(keys, others)
+    if evidence.thing_text is None and evidence.nouns is not None and len(others):
+        starts = starts + _NOUN_ANCHOR * _naming(keys, evidence.nouns, others)
 
     def cut(bags: Bags, count: int) -> Bags:
         things = _things(bags)

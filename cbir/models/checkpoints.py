@@ -18,28 +18,28 @@ _GRAPHS_VERSION = 1
 """Raise this when a graph changes, so that cached ones are built again."""
 
 
-Build = Callable[[Path, Precision, Path], None]
-"""Fills a directory, the last argument, from a checkpoint's."""
-
-
 def prepare(preset: Preset, precision: Precision, folder: str | os.PathLike[str] | None = None) -> Path:
     """The directory of the preset's graphs. They are built from `folder`, or a download, if need be."""
 
-    def build(checkpoint: Path, precision: Precision, directory: Path) -> None:
+    def build(checkpoint: Path, directory: Path) -> None:
         from cbir.models import towers
 
         if preset.reads_text:
-            write_graphs(
+            _write_graphs(
                 checkpoint, precision, directory, vision=towers.siglip_vision, text=towers.siglip_text
             )
-            write(directory / TOKENIZER, (checkpoint / TOKENIZER).read_bytes())
         else:
-            write_graphs(checkpoint, precision, directory, vision=towers.dino_vision)
+            _write_graphs(checkpoint, precision, directory, vision=towers.dino_vision)
 
     return _prepared(preset.name, preset.checkpoint, precision, folder, build)
 
 
-def prepare_detector(precision: Precision, folder: str | os.PathLike[str] | None, build: Build) -> Path:
+def prepare_detector(precision: Precision, folder: str | os.PathLike[str] | None = None) -> Path:
+    def build(checkpoint: Path, directory: Path) -> None:
+        from cbir.models import owl
+
+        _write_graphs(checkpoint, precision, directory, vision=owl.owl_vision, text=owl.owl_text)
+
     return _prepared("detector", DETECTOR, precision, folder, build)
 
 
@@ -57,7 +57,7 @@ def _prepared(
     checkpoint: Checkpoint,
     precision: Precision,
     folder: str | os.PathLike[str] | None,
-    build: Build,
+    build: Callable[[Path, Path], None],
 ) -> Path:
     directory = _directory(name, checkpoint, precision)
     ready = directory / "ready"
@@ -67,19 +67,21 @@ def _prepared(
         directory.mkdir(parents=True, exist_ok=True)
         with FileLock(directory / "build.lock"):
             if not ready.exists():
-                build(fetch(checkpoint, folder), precision, directory)
+                build(found := fetch(checkpoint, folder), directory)
+                for file in checkpoint.other_files:
+                    _write(directory / file, (found / file).read_bytes())
                 ready.touch()
     except OSError as error:
         raise ModelUnavailable(f"Cannot keep the model in {directory.parent}: {error.strerror}.") from error
     return directory
 
 
-def write(path: Path, data: bytes) -> None:
+def _write(path: Path, data: bytes) -> None:
     with replacing(path) as file:
         file.write(data)
 
 
-def write_graphs(
+def _write_graphs(
     checkpoint: Path, precision: Precision, directory: Path, **towers: Callable[..., bytes]
 ) -> None:
     from safetensors import safe_open
@@ -88,4 +90,4 @@ def write_graphs(
 
     with safe_open(checkpoint / WEIGHTS, "np") as weights:
         for name, tower in towers.items():
-            write(directory / f"{name}.onnx", tower(weights.get_tensor, Graph(precision)))
+            _write(directory / f"{name}.onnx", tower(weights.get_tensor, Graph(precision)))

@@ -3,7 +3,6 @@
 import os
 import re
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -14,30 +13,13 @@ from tokenizers import CompiledTokenizer, Tokenizer, models
 
 from cbir.models import checkpoints
 from cbir.models.encoder import Encoder
-from cbir.models.owl import CELLS, PATCH, TEXT_LENGTH, owl_text, owl_vision
+from cbir.models.nouns import general_nouns, nouns
+from cbir.models.owl import CELLS, PATCH, TEXT_LENGTH
 from cbir.models.precision import Precision
 from cbir.models.runtime import best_precision, open_session
 from cbir.presets import DETECTOR
 from cbir.thing_records import Words
 
-# The model has no sense of objectness. A box's fit to these, and to the best of nouns.txt, stands for one.
-_GENERAL = (
-    *(
-        "object",
-        "animal",
-        "vehicle",
-        "sign",
-        "tool",
-        "person",
-        "plant",
-        "food",
-        "furniture",
-        "container",
-        "device",
-    ),
-    *("building", "clothing", "toy", "bag", "ball", "bird", "boat", "logo", "mark", "hole", "light"),
-)
-_NOUNS = re.split(r",\s|\n", Path(__file__).with_name("nouns.txt").read_text("utf-8").strip())
 _START, _END = 49406, 49407
 
 
@@ -60,20 +42,7 @@ class Detector:
         folder: str | os.PathLike[str] | None = None,
     ) -> None:
         self._encoder, self._threads = encoder, threads
-        self._directory = checkpoints.prepare_detector(precision or best_precision(), folder, self._build)
-
-    def _build(self, checkpoint: Path, precision: Precision, directory: Path) -> None:
-        self._directory = directory
-        checkpoints.write_graphs(checkpoint, precision, directory, vision=owl_vision, text=owl_text)
-        for name in DETECTOR.other_files:
-            checkpoints.write(directory / name, (checkpoint / name).read_bytes())
-        nouns = [self.words(noun) for noun in _NOUNS]
-        np.savez(
-            directory / "nouns.npz",
-            general=[self._text(noun) for noun in _GENERAL],
-            detector=[each.detector for each in nouns],
-            encoder=[each.encoder for each in nouns],
-        )
+        self._directory = checkpoints.prepare_detector(precision or best_precision(), folder)
 
     @cached_property
     def _vision_graph(self) -> InferenceSession:
@@ -87,16 +56,6 @@ class Detector:
     def _tokenizer(self) -> CompiledTokenizer:
         files = (str(self._directory / name) for name in DETECTOR.other_files)
         return Tokenizer(models.BPE(*files, end_of_word_suffix="</w>", unk_token="<|endoftext|>")).compile()
-
-    @cached_property
-    def _nouns(self) -> dict[str, np.ndarray]:
-        with np.load(self._directory / "nouns.npz") as arrays:
-            return dict(arrays)
-
-    @property
-    def nouns(self) -> Words:
-        """Some hundreds of everyday things."""
-        return Words(self._nouns["encoder"], self._nouns["detector"])
 
     def words(self, text: str) -> Words:
         return Words(self._encoder.text(f"a photo of a {text}."), self._text(text))
@@ -129,7 +88,8 @@ class Detector:
         vectors, shift, gain = np.split(classes[0], [-2, -1], axis=1)
         vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
         gain = np.where(gain > 0, gain + 1, np.exp(np.minimum(gain, 0)))
+        # The model has no sense of objectness. The best fit to general and to particular nouns stands for one.
         fits = [
-            ((vectors @ self._nouns[kind].T + shift) * gain).max(axis=1) for kind in ("general", "detector")
+            ((vectors @ kind.T + shift) * gain).max(axis=1) for kind in (general_nouns(), nouns().detector)
         ]
         return Proposals(boxes.astype(np.float32), vectors, fits[0] + fits[1])

@@ -1,6 +1,7 @@
 """Stored bags, read into the spaces that learners work in."""
 
 from dataclasses import replace
+from functools import cached_property
 from threading import RLock
 from typing import Any
 
@@ -11,6 +12,7 @@ from cbir.learning.bags import Bags
 from cbir.learning.mpdd import Concept
 from cbir.learning.space import Space
 from cbir.learning.thing_space import ThingSpace
+from cbir.models.nouns import nouns
 from cbir.presets import Preset
 from cbir.records import StoredBags
 from cbir.storage import pictures, things
@@ -61,6 +63,12 @@ class Embedder:
         self.db, self.preset, self.space, self.thing_space = db, preset, space, thing_space
         self.lock, self._shelf, self._room = RLock(), _Shelf(), room
         self.focuses: LRUCache[Any, Any] = LRUCache(room)
+
+    @cached_property
+    def nouns(self) -> np.ndarray:
+        """(n, t) the points of everyday nouns among things."""
+        assert self.thing_space
+        return self.thing_space.word_points(nouns())
 
     def stored(self, ids: Ids) -> StoredBags:
         return pictures.bags(self.db, self.preset, ids)

@@ -95,4 +95,5 @@ class Learner:
             positives=positives,
             focuses=[evidence.focuses[i]._replace(thing=blend) for i, (_, blend) in meant.items()],
             thing_text=space.word_points(images.words(text)) if text else None,
+            nouns=corpus.bags.nouns,
         )
