@@ -1,6 +1,7 @@
 // One picture in a grid or a strip. It holds nothing: `draw` shows what the visit says of it.
 
 import { h } from "./dom.js";
+import { extras as added } from "./extras.js";
 import { isTyping } from "./keys.js";
 import { WHOLE, seenIn, viewOf } from "./parts.js";
 import { figure } from "./picture.js";
@@ -98,8 +99,10 @@ export class Tile {
   }
 }
 
-function badges({ exact, near, boxes = [], path, last_path: lastPath }) {
+function badges(card) {
+  const { exact, near, boxes = [], path, last_path: lastPath } = card;
   const shown = [
+    ...added.badges.map((badge) => badge(card)),
     exact > 0 &&
       h("span", { title: "Other files with the very same picture" }, `+${count(exact, "copy", "copies")}`),
     near > 0 && h("span.near", { title: "Resized or recompressed versions" }, `+${near} near`),

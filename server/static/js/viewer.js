@@ -1,6 +1,7 @@
 // One picture, large, with its parts to point at.
 
 import { fill, h } from "./dom.js";
+import { extras } from "./extras.js";
 import { figure } from "./picture.js";
 import { Pointer } from "./pointer.js";
 import { enterLayer } from "./routes.js";
@@ -15,10 +16,11 @@ import { count, fileName, number } from "./words.js";
 export function openViewer(visit, list, index, { onmark, actions = () => [], onclose } = {}) {
   const open = new AbortController();
   const box = h("dialog.viewer", { "aria-label": "Picture", tabindex: -1 });
-  let shown;
+  let [shown, onPicture] = [];
 
   const leave = enterLayer(() => {
     open.abort();
+    onPicture.abort();
     box.close();
     box.remove();
     onclose?.(index);
@@ -34,6 +36,8 @@ export function openViewer(visit, list, index, { onmark, actions = () => [], onc
 
   function show() {
     const card = list.cards[index];
+    onPicture?.abort();
+    const { signal } = (onPicture = new AbortController());
     const previous = iconButton("left", "Previous picture", () => step(-1), {
       kind: ".previous",
       key: "ArrowLeft",
@@ -47,10 +51,12 @@ export function openViewer(visit, list, index, { onmark, actions = () => [], onc
       button(label, () => (leave(), run()), { symbol, key }),
     );
     const { pointer, controls } = shown;
+    const stage = h("div.stage", null, pointer.element, previous, next);
+    const added = extras.viewer.flatMap((add) => add({ card, stage, details: pointer.details, signal }));
     fill(
       box,
-      h("div.stage", null, pointer.element, previous, next),
-      h("aside", null, head, controls, further, facts(card, visit.line, pointer.details)),
+      stage,
+      h("aside", null, head, added, controls, further, facts(card, visit.line, pointer.details)),
     );
     box.focus();
   }
