@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import chain, islice, takewhile
 
 from cbir.errors import InvalidInput, ModelUnavailable
+from cbir.moments import time_of
 from cbir.presets import DETECTOR, DETECTOR_MEGABYTES
 from cbir.storage import attention, files, things
 from cbir.storage.database import Database
@@ -90,15 +91,15 @@ def _roughly(seconds: float) -> str:
     )
 
 
-def _is_unchanged(db: Database, path: bytes, picture: int) -> bool:
-    return os.path.isfile(path) and files.picture_at(db, os.fsdecode(path)) == picture
+def _is_unchanged(db: Database, path: str, picture: int) -> bool:
+    return os.path.isfile(path) and files.picture_at(db, path) == picture
 
 
 def _readable(db: Database, lacking: Iterable[things.Undetailed]) -> Iterator[Job]:
     for picture, width, height in lacking:
-        paths = (os.fsencode(file.path) for file in files.holding(db, [picture]).get(picture, []))
+        paths = (file.path for file in files.holding(db, [picture]).get(picture, []))
         if path := next((path for path in paths if _is_unchanged(db, path, picture)), None):
-            yield Job(path, picture=picture, size=(width, height))
+            yield Job(os.fsencode(path), picture=picture, size=(width, height), time=time_of(path))
 
 
 def _jobs(db: Database) -> Iterator[Job]:
@@ -115,7 +116,7 @@ def _jobs(db: Database) -> Iterator[Job]:
 
 def _run(db: Database, control: Control, summary: Summary, jobs: Iterator[Job]) -> None:
     def store(job: Job, outcome: Outcome) -> None:
-        if not outcome.passing and _is_unchanged(db, job.path, job.picture):
+        if not outcome.passing and _is_unchanged(db, job.file, job.picture):
             things.add(db, job.picture, outcome.things)
             summary.detailed += bool(outcome.things)
 

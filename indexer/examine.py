@@ -6,17 +6,19 @@ Imports are put off until they are needed: recognising a moved file takes only a
 import hashlib
 import os
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, closing
 from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from cbir.errors import ModelUnavailable, UnreadableImage
 from cbir.presets import preset_named
+from cbir.reading.companions import is_live_clip
 from cbir.storage.files import stamp
 from indexer.jobs import Job, Outcome, Setup
 
 if TYPE_CHECKING:
+    from cbir.reading.decode import Picture
     from cbir.vision.describe import Describer
 
 Guard = Callable[[float], AbstractContextManager[None]]
@@ -24,10 +26,13 @@ Guard = Callable[[float], AbstractContextManager[None]]
 
 
 def examine(setup: Setup, job: Job, guard: Guard) -> Outcome:
-    if job.size or not job.path:
+    if job.size or job.time is not None or not job.path:
         return _describe(setup, job, guard)
     try:
         before = stamp(os.stat(job.path))
+        with guard(setup.decode_seconds):
+            if is_live_clip(job.file):
+                return Outcome(passed_over=True)
         content = _hash(job.path)
         known = job.contents is None or content in job.contents
         outcome = Outcome() if known else _describe(setup, job, guard)
@@ -49,18 +54,30 @@ def _hash(path: bytes) -> bytes:
 
 
 def _describe(setup: Setup, job: Job, guard: Guard) -> Outcome:
-    import numpy as np
-
-    from cbir.reading.decode import decode
+    from cbir.reading.decode import decode_all
     from cbir.vision.things import side_needed
 
-    try:
-        with guard(setup.decode_seconds):
-            picture = decode(
-                os.fsdecode(job.path) or job.data, *([side_needed(*job.size)] if job.size else [])
-            )
-    except UnreadableImage as error:
-        return Outcome(reason=str(error), passing=error.passing)
+    frames: list[tuple[float, Outcome]] = []
+    with closing(
+        decode_all(job.file or job.data, *([side_needed(*job.size)] if job.size else []))
+    ) as pictures:
+        while True:
+            try:
+                with guard(setup.decode_seconds):
+                    time, picture = next(pictures, (None, None))
+            except UnreadableImage as error:
+                return Outcome(reason=str(error), passing=error.passing)
+            if picture is None:
+                return Outcome(frames=tuple(frames))
+            outcome = _described(setup, picture, job if time is None else Job())
+            if time is None or outcome.reason:
+                return outcome
+            frames.append((time, outcome))
+
+
+def _described(setup: Setup, picture: "Picture", job: Job) -> Outcome:
+    import numpy as np
+
     outcome = Outcome() if job.size else Outcome(None, picture.digest, picture.look, picture.essence)
     if outcome.look == job.look:
         return outcome

@@ -32,39 +32,49 @@ class Intake:
             ledger.postpone(db, job.path, outcome.reason)
             return None
         # What older decoders made of these very bytes, and what the path held before.
-        earlier = ledger.picture_of_content(db, job.stamp[0], outcome.content, outdated=True)
+        earlier = dict(ledger.shown_by(db, job.stamp[0], outcome.content, outdated=True)).get(None)
         former = whereabouts.last_at(db, job.path)
-        if outcome.reason:
+        if outcome.passed_over:
+            ledger.settle(db, job.path, job.stamp)
+        elif outcome.reason:
             # Stricter decoders do not take a file away from its marks.
             if earlier and marks.any_on(db, earlier):
-                ledger.settle(db, job.path, job.stamp, outcome.content, earlier)
+                ledger.settle(db, job.path, job.stamp, outcome.content, [(None, earlier)])
             else:
                 ledger.settle(db, job.path, job.stamp, reason=outcome.reason)
-        elif picture := self._picture(job, outcome):
-            ledger.settle(db, job.path, job.stamp, outcome.content, picture)
-            for old in dict.fromkeys(filter(None, [earlier, former, *identities.left_behind(db, picture)])):
-                hand_on(db, old, picture, same_file=old == earlier)
+        elif shown := self._shown(job, outcome):
+            ledger.settle(db, job.path, job.stamp, outcome.content, shown)
+            if still := dict(shown).get(None):
+                for old in dict.fromkeys(filter(None, [earlier, former, *identities.left_behind(db, still)])):
+                    hand_on(db, old, still, same_file=old == earlier)
         else:
             return Job(
                 job.path, look=None if outcome.digest else self._look(earlier) or job.look, stamp=job.stamp
             )
         return None
 
-    def _picture(self, job: Job, outcome: Outcome) -> int | None:
+    def _shown(self, job: Job, outcome: Outcome) -> ledger.Shown:
+        if outcome.digest or outcome.frames:
+            found = [(time, self._picture(each)) for time, each in outcome.frames or [(None, outcome)]]
+            shown: ledger.Shown = [(time, picture) for time, picture in found if picture]
+        else:
+            shown = ledger.shown_by(self._db, job.stamp[0], outcome.content)
+        if outcome.description or outcome.frames:
+            self.described += 1
+        else:
+            self.reused += bool(shown)
+        return shown
+
+    def _picture(self, outcome: Outcome) -> int | None:
         db = self._db
-        if not outcome.digest:
-            picture = ledger.picture_of_content(db, job.stamp[0], outcome.content)
-            self.reused += picture is not None
-            return picture
+        assert outcome.digest
         picture = identities.adopt(db, outcome.digest, outcome.look)
         if outcome.description:
-            self.described += 1
             # A picture that only marks refer to may have a bag that a rebuild made from its thumbnail.
             pictures.drop_fileless_bags(db, outcome.digest)
             picture = pictures.add(db, outcome.description)
         else:
             picture = picture or identities.clone(db, outcome.digest, outcome.look)
-            self.reused += picture is not None
         if picture:
             identities.note(db, picture, outcome.look, outcome.essence)
         return picture

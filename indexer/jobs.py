@@ -1,11 +1,13 @@
 """What the writer asks of a worker, and what comes back."""
 
+import os
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from cbir.errors import CbirError
+from cbir.moments import at
 from cbir.storage.files import Stamp
 
 if TYPE_CHECKING:
@@ -23,7 +25,7 @@ class WorkerError(CbirError):
 
 @dataclass(frozen=True)
 class Job:
-    """One picture: the file at `path`, or else the encoded `data`.
+    """One picture: the file at `path`, at `time` if it is a video, or else the encoded `data`.
 
     A worker stops early at bytes whose hash is among `contents` (at any, if that is None), and at
     pixels whose look is `look`. `stamp` and `picture` are for the writer's own use. With the picture's
@@ -37,6 +39,11 @@ class Job:
     stamp: Stamp = (0, 0, 0)
     picture: int = 0
     size: tuple[int, int] | None = None
+    time: float | None = None
+
+    @property
+    def file(self) -> str:
+        return at(os.fsdecode(self.path), self.time)
 
 
 @dataclass(frozen=True)
@@ -50,7 +57,10 @@ class Setup:
 
 @dataclass(frozen=True)
 class Outcome:
-    """As much as the worker had to find out, or the `reason` it failed, which may be `passing`."""
+    """As much as the worker had to find out, or the `reason` it failed, which may be `passing`.
+
+    A video has `frames`, each a time and an outcome. The clip of a live photo is `passed_over`.
+    """
 
     content: bytes | None = None
     digest: str | None = None
@@ -60,6 +70,8 @@ class Outcome:
     description: "Description | None" = None
     reason: str | None = None
     passing: bool = False
+    frames: tuple[tuple[float, "Outcome"], ...] = ()
+    passed_over: bool = False
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from itertools import islice
 
 from cbir.errors import NotFound, StoreError
+from cbir.moments import time_of
 from cbir.presets import Preset
 from cbir.storage import files, folders, ledger, pictures, rebuilding
 from cbir.storage.database import Database
@@ -22,7 +23,8 @@ from indexer.summary import Summary
 
 def redescribe(db: Database, preset: Preset, control: Control, summary: Summary) -> None:
     def from_file(picture: int) -> Job:
-        return Job(os.fsencode(files.holding(db, [picture])[picture][0].path), picture=picture)
+        path = files.holding(db, [picture])[picture][0].path
+        return Job(os.fsencode(path), picture=picture, time=time_of(path))
 
     def from_store(picture: int) -> Job:
         return Job(

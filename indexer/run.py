@@ -5,20 +5,25 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 
 from cbir.storage.database import Database
+from cbir.storage.facts import count_unread
 from cbir.storage.files import PathLike
 from cbir.storage.folders import known, remember
 from indexer import folders as followed
 from indexer.control import Control, Stopped
 from indexer.detail import add_detail, choose
 from indexer.executors import open_executor, prepare_model
+from indexer.facts import read_unread
 from indexer.finish import finish
 from indexer.folders import Folders
+from indexer.jobs import Job
 from indexer.lock import sole_writer
 from indexer.opening import open_collection
 from indexer.pipeline import Pipeline
 from indexer.progress import OnProgress
 from indexer.scan import Scan
 from indexer.summary import Summary, counted
+
+_FACTS_EVERY = 100
 
 
 def open_for_indexing(
@@ -106,6 +111,8 @@ def update(db: Database, roots: list[bytes], control: Control, summary: Summary)
     summary.reused += scan.returned
     summary.removed += scan.removed
     summary.unreachable = scan.unreachable
+    if unread := count_unread(db):
+        read_unread(db, control, control.meter("Reading dates and places", unread))
     if scan.queue:
         _take_in(db, scan, control, summary)
     finish(db, control)
@@ -114,11 +121,18 @@ def update(db: Database, roots: list[bytes], control: Control, summary: Summary)
 def _take_in(db: Database, scan: Scan, control: Control, summary: Summary) -> None:
     from indexer.intake import Intake  # Loads NumPy, which an unchanged run does without.
 
+    def jobs() -> Iterator[Job]:
+        for i, each in enumerate(scan.queue, 1):
+            if i % _FACTS_EVERY == 0:
+                read_unread(db, control)
+            yield intake.job(*each)
+
     intake = Intake(db)
     try:
         with open_executor(db.preset, control) as executor:
             pipeline = Pipeline(db, executor, intake.store, control.meter("Indexing", len(scan.queue)))
-            pipeline.run((intake.job(*each) for each in scan.queue), control)
+            pipeline.run(jobs(), control)
+        read_unread(db, control)
     finally:
         summary.described += intake.described
         summary.reused += intake.reused

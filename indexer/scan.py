@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from cbir.reading.companions import LIVE_CLIPS, LIVE_STILLS
 from cbir.reading.signatures import HEAD_BYTES, looks_like_image
-from cbir.storage import files, ledger
+from cbir.storage import facts, files, ledger
 from cbir.storage.database import Database
 from cbir.storage.files import Stamp
 from indexer import folders
@@ -33,6 +34,7 @@ class Scan:
         self.queue = ledger.Queue(db)
         self.returned = self.removed = 0
         self.unreachable: list[str] = []
+        self._live_stems: set[bytes] = set()
 
     def run(self, roots: list[bytes]) -> None:
         meter = self._control.meter("Looking for changes")
@@ -51,6 +53,21 @@ class Scan:
                 meter.advance(len(page))
             mounts.save()
             self.unreachable += [os.fsdecode(path[:-1]) for path in mounts.away]
+        for stem in self._live_stems:  # Last, when their own rows are up to date.
+            for clip in self._clips(stem):
+                self.queue.append(*clip)
+
+    def _clips(self, stem: bytes) -> list[tuple[bytes, Stamp]]:
+        named = ledger.present_named_like(self._db, stem)
+        return [each for each in named if os.fsdecode(each[0][len(stem) :]).lower() in LIVE_CLIPS]
+
+    def _note_companions(self, path: bytes) -> None:
+        """A sidecar speaks of other files, and a still decides whether its clip is indexed."""
+        stem, suffix = os.path.splitext(path)
+        if suffix.lower() == b".xmp":
+            facts.doubt(self._db, stem)
+        elif os.fsdecode(suffix).lower() in LIVE_STILLS and self._clips(stem):
+            self._live_stems.add(stem)
 
     def _apply(self, differences: list[_Difference]) -> None:
         if not differences:
@@ -63,6 +80,7 @@ class Scan:
 
     def _record(self, difference: _Difference, queue: bool) -> None:
         path, found, returned = difference
+        self._note_companions(path)
         if found is None:
             self.removed += ledger.mark_gone(self._db, path)
         elif isinstance(found, str):

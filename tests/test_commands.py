@@ -30,7 +30,13 @@ def test_search_prints_what_python_finds_and_keeps_no_search(cbir, collection, s
     search = collection.search(query, box=(0.2, 0.1, 0.8, 0.9))
     search.mark(unwanted, relevant=False)
     assert printed == [
-        {"path": hit.path, "score": hit.score, "box": list(hit.box), "boxes": list(map(list, hit.boxes))}
+        {
+            "path": hit.path,
+            "score": hit.score,
+            "box": list(hit.box),
+            "boxes": list(map(list, hit.boxes)),
+            "time": None,
+        }
         for hit in search.results(5)
     ]
     assert paths == [each["path"] for each in printed]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from cbir.boxes import Box
+from cbir.moments import time_of
 from cbir.ranking.corpus import Corpus
 from cbir.storage import files, pictures, whereabouts
 from cbir.storage.database import Database
@@ -28,6 +29,11 @@ class Hit:
     height: int = field(repr=False)
     region: Part = field(repr=False, compare=False)
 
+    @property
+    def time(self) -> float | None:
+        """Seconds into a video; None for a still."""
+        return time_of(self.path)
+
 
 @dataclass(frozen=True)
 class Mark:
@@ -45,6 +51,10 @@ class Mark:
     height: int = field(repr=False)
     complete: bool = field(repr=False)
     last_path: str | None
+
+    @property
+    def time(self) -> float | None:
+        return time_of(self.path)
 
 
 def marks_for(db: Database, said: Sequence[MarkRow], corpus: Corpus | None = None) -> list[Mark]:

@@ -1,5 +1,6 @@
 """The boxes that HEIF, AVIF, JPEG 2000 and JPEG XL files are made of."""
 
+import io
 from collections.abc import Iterator
 
 _MOST_BOXES = 100_000
@@ -46,3 +47,26 @@ def heif_properties(data: bytes) -> list[tuple[bytes, memoryview]]:
             ]
             return [properties[number - 1] for number in numbers if number]
     return []
+
+
+def heif_items(meta: bytes, *kinds: bytes) -> Iterator[tuple[bytes, list[tuple[int, int]]]]:
+    """The items of these kinds in a `meta` box, each with the starts and ends of its parts in the file."""
+    listed, places, wanted = find(meta, b"iinf"), io.BytesIO(find(meta, b"iloc")), {}
+    for _, entry in boxes(listed[8 if listed[0] else 6 :]):
+        width = 4 if entry[0] > 2 else 2
+        if (kind := bytes(entry[6 + width : 10 + width])) in kinds:
+            wanted[int.from_bytes(entry[4 : 4 + width])] = kind
+
+    def take(length: int) -> int:
+        if len(data := places.read(length)) < length:
+            raise EOFError("the list of items ends early")
+        return int.from_bytes(data)
+
+    version = take(4) >> 24
+    (offset, length), (base, index) = divmod(take(1), 16), divmod(take(1), 16)
+    width = 4 if version > 1 else 2
+    for _ in range(take(width)):
+        item, elsewhere, start = take(width), take(4 if version else 2), take(base)
+        parts = [(take(index if version else 0), take(offset), take(length)) for _ in range(take(2))]
+        if item in wanted and not elsewhere:
+            yield wanted.pop(item), [(start + at, start + at + size) for _, at, size in parts[:16]]

@@ -6,6 +6,8 @@ import importlib
 import io
 import os
 import stat
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import BinaryIO
 
@@ -15,10 +17,12 @@ from PIL import Image
 
 from cbir.boxes import Box
 from cbir.errors import InvalidInput, UnreadableImage
+from cbir.moments import time_of
 from cbir.reading.frame import Frame, band_rows, bands_of, shrink
 from cbir.reading.orientation import turned, turned_size
 from cbir.reading.read_plain import PLUGINS, read_plain
-from cbir.reading.signatures import EXTENSIONS, HEAD_BYTES, looks_like_image, sniff
+from cbir.reading.read_video import read_frames, read_video
+from cbir.reading.signatures import EXTENSIONS, HEAD_BYTES, VIDEOS, looks_like_image, sniff
 from cbir.reading.sizes import MAX_PIXELS, Allowance, fit, too_many_pixels
 from cbir.reading.srgb import to_srgb
 
@@ -28,6 +32,7 @@ __all__ = [
     "PREVIEW_TYPE",
     "Picture",
     "decode",
+    "decode_all",
     "encode_preview",
     "looks_like_image",
 ]
@@ -93,14 +98,32 @@ def decode(source: str | os.PathLike[str] | bytes, max_side: int = 512) -> Pictu
 
     The content decides the format, never the name. Threads may call this at the same time.
     Raises `UnreadableImage`, with a reason fit to show, whatever is wrong with the file.
+    Of a video it gives the frame that a `Moment` names, or else the first that `decode_all` does.
     """
+    with _reading(source, max_side) as (file, kind, allowance):
+        return _finish(_read(file, kind, allowance, time_of(source)))
+
+
+def decode_all(source: str | bytes, max_side: int = 512) -> Generator[tuple[float | None, Picture]]:
+    """A still's picture, or the frames to keep of a video with their times. Damage may show only late."""
+    with _reading(source, max_side) as (file, kind, allowance):
+        if kind in VIDEOS and time_of(source) is None:
+            yield from ((time, _finish(frame)) for time, frame in read_frames(file, allowance))
+        else:
+            yield None, _finish(_read(file, kind, allowance, time_of(source)))
+
+
+@contextmanager
+def _reading(
+    source: str | os.PathLike[str] | bytes, max_side: int
+) -> Iterator[tuple[BinaryIO, str, Allowance]]:
     if max_side < 1:
         raise InvalidInput(f"max_side must be at least 1, not {max_side}")
     kind = "image"
     try:
         with _open(source) as file, Allowance(max_side) as allowance:
             kind = _identify(file)
-            return _finish(_read(file, kind, allowance))
+            yield file, kind, allowance
     except UnreadableImage:
         raise
     except Exception as error:  # Decoders raise nearly every kind on damaged input.
@@ -137,12 +160,14 @@ def _identify(file: BinaryIO) -> str:
     kind = sniff(head)
     if kind is None:
         raise UnreadableImage(f"not an image that cbir reads: {_CURE}")
-    if kind not in _READERS and kind not in PLUGINS:
+    if kind not in {*_READERS, *PLUGINS, *VIDEOS}:
         raise UnreadableImage(f"not an image that cbir reads, but {kind}: {_CURE}")
     return kind
 
 
-def _read(file: BinaryIO, kind: str, allowance: Allowance) -> Frame:
+def _read(file: BinaryIO, kind: str, allowance: Allowance, time: float | None = None) -> Frame:
+    if kind in VIDEOS:
+        return read_video(file, allowance, time)
     if kind in _READERS:
         module, name = _READERS[kind]
         frame = getattr(importlib.import_module(f"cbir.reading.{module}"), name)(file, allowance)

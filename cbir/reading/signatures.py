@@ -2,19 +2,39 @@
 
 import re
 
-EXTENSIONS = frozenset(
+RAW_EXTENSIONS = frozenset(
+    "." + suffix
+    for suffixes in (
+        "3fr arw cr2 cr3 crw dcr dng erf fff iiq k25 kdc mef mos mrw nef nrw orf ori pef",
+        "raf raw rw2 rwl sr2 srf srw",
+    )
+    for suffix in suffixes.split()
+)
+EXTENSIONS = RAW_EXTENSIONS | frozenset(
     "." + suffix
     for suffixes in (
         "jpg jpeg jpe jfif jif jfi pjpeg pjp mpo png apng webp gif bmp dib tif tiff btf tf8",
         "heic heics heif heifs hif avif avifs jxl jp2 j2k j2c jpc jpf jpx psd psb",
         "pbm pgm ppm pnm pfm tga qoi pcx dds ico sgi ras xbm xpm",
-        "3fr arw cr2 cr3 crw dcr dng erf fff iiq k25 kdc mef mos mrw nef nrw orf ori pef",
-        "raf raw rw2 rwl sr2 srf srw",
+        "mp4 m4v mov qt 3gp 3g2 mkv webm avi m2ts mpg mpeg vob wmv flv mxf",
         # These are not read. They are listed so that each is named as skipped.
         "bpg dcm emf eps exr fits fts hdp hdr icns jxr kra ora pct pict svg svgz wdp wmf x3f xcf",
     )
     for suffix in suffixes.split()
 )
+
+VIDEOS = {
+    "MP4": "mov",
+    "Matroska": "matroska",
+    "AVI": "avi",
+    "MPEG-TS": "mpegts",
+    "MPEG": "mpeg",
+    "WMV": "asf",
+    "FLV": "flv",
+    "MXF": "mxf",
+}
+"""Each with FFmpeg's name for it."""
+_OFTEN_SOUND = ("Matroska", "WMV")
 
 HEAD_BYTES = 64
 """How much of a file's start `sniff` and `looks_like_image` need."""
@@ -37,6 +57,15 @@ _SIGNATURES = [
         ("HEIC", rb"....ftyp(?:hei[cxms]|hev[cxms]|m[is]f1)"),
         ("JPEG XL", rb"\xff\x0a|\0\0\0\x0cJXL \r\n\x87\n"),
         ("JPEG 2000", rb"\xff\x4f\xff\x51|\0\0\0\x0cjP  \r\n\x87\n"),
+        ("MP4", rb"\0\0..ftyp(?!M4[ABP] )|\0...(?:moov|wide|pnot)|....mdat"),
+        ("Matroska", rb"\x1a\x45\xdf\xa3"),
+        ("AVI", rb"RIFF....AVI "),
+        # It starts with a table of programmes. AVCHD puts a time before each packet.
+        ("MPEG-TS", rb"(?:....)?\x47[\x40\x60](?:\0[\x10-\x1f]\0\0|\x11[\x10-\x1f]\0\x42)"),
+        ("MPEG", rb"\0\0\x01\xba"),
+        ("WMV", rb"\x30\x26\xb2\x75\x8e\x66\xcf\x11"),
+        ("FLV", rb"FLV\x01"),
+        ("MXF", rb"\x06\x0e\x2b\x34\x02\x05\x01\x01"),
         ("PSD", rb"8BPS\0[\x01\x02]"),
         ("PNM", rb"P[1-6f]\s+(?:#|\d+\s+(?:#|\d+\s))"),
         ("QOI", rb"qoif.{8}[\x03\x04][\0\x01]"),
@@ -69,4 +98,4 @@ def sniff(head: bytes) -> str | None:
 
 def looks_like_image(head: bytes) -> bool:
     """Whether a file that starts with `head` is worth decoding, whatever its name."""
-    return sniff(head) is not None
+    return sniff(head) not in (None, *_OFTEN_SOUND)

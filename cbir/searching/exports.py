@@ -32,7 +32,7 @@ def chunks(db: Database, hits: Sequence[Hit], form: str) -> Iterator[bytes]:
 
 
 def as_json(hit: Hit) -> dict[str, object]:
-    return {"path": hit.path, "score": hit.score, "box": hit.box, "boxes": hit.boxes}
+    return {"path": hit.path, "score": hit.score, "box": hit.box, "boxes": hit.boxes, "time": hit.time}
 
 
 def matches_csv(hits: Iterable[Hit]) -> Iterator[bytes]:

@@ -5,7 +5,10 @@ import unicodedata
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from cbir.facts.values import PLACE_LEVELS, bounds, key
+from cbir.moments import at, time_of
 from cbir.storage.database import IN_LIST, Database, as_list
+from cbir.text import folded
 
 if TYPE_CHECKING:  # Comparing a folder with the collection needs no NumPy.
     from cbir.storage.pictures import Ids
@@ -14,11 +17,15 @@ PathLike = str | os.PathLike[str]
 Stamp = tuple[int, int, int]
 UNDER = "path >= ? AND path < ?"
 """SQL for the files below a folder; `key_bounds` gives its two parameters."""
+NAMED_LIKE = "path >= ?1 AND path < ?3 AND (path = ?1 OR path >= ?2)"
+"""SQL for the files that have a stem, with any suffixes; `named_like` gives its parameters."""
 HAS_FILE = "EXISTS (SELECT 1 FROM searchable WHERE picture = pictures.id)"
 _LARGEST = 2**63 - 1
 
 
 class FileRow(NamedTuple):
+    """The path of a video's frame is a `Moment`."""
+
     id: int
     path: str
     picture: int
@@ -30,15 +37,41 @@ class Skipped(NamedTuple):
 
 
 class Filter(NamedTuple):
-    """Which searchable files count. `folder` is a path as stored."""
+    """Which searchable files count. `folder` is a path as stored; the rest are as in a Scope."""
 
     folder: bytes | None = None
+    taken: str | None = None
+    place: str | None = None
+    keyword: str | None = None
+    camera: str | None = None
+    kind: str | None = None
+    name: str | None = None
 
     def sql(self, by_picture: bool = False) -> tuple[str, tuple[Any, ...]]:
-        """A condition and its parameters. `by_picture` keeps SQLite off the index of paths."""
-        if self.folder is None:
-            return "1", ()
-        return UNDER.replace("path", "+path") if by_picture else UNDER, key_bounds(self.folder)
+        """A condition on `path`, and its parameters. `by_picture` suits rows found by picture."""
+        tests: list[tuple[str, tuple[Any, ...]]] = []
+        if self.taken:
+            tests.append(("taken BETWEEN ? AND ?", bounds(self.taken)))
+        if self.name:
+            tests.append(("instr(name, ?)", (name_key(self.name),)))
+        for field in ("place", "keyword", "camera", "kind"):
+            if value := getattr(self, field):
+                fields = ", ".join(map(repr, PLACE_LEVELS if field == "place" else [field]))
+                tagged = f"field IN ({fields}) AND {'instr(key, ?)' if field == 'camera' else 'key = ?'}"
+                one = f"EXISTS (SELECT 1 FROM tags WHERE fact = facts.id AND {tagged})"
+                every = f"facts.id IN (SELECT fact FROM tags WHERE {tagged})"
+                tests.append((one if by_picture else every, (key(field, value),)))
+        if tests:
+            where, parameters = _all_of(tests)
+            one = f"EXISTS (SELECT 1 FROM facts WHERE file = path AND {where})"
+            tests = [(one if by_picture else f"path IN (SELECT file FROM facts WHERE {where})", parameters)]
+        if self.folder is not None:
+            tests.append((UNDER.replace("path", "+path") if by_picture else UNDER, key_bounds(self.folder)))
+        return _all_of(tests)
+
+
+def _all_of(tests: list[tuple[str, tuple[Any, ...]]]) -> tuple[str, tuple[Any, ...]]:
+    return " AND ".join(sql for sql, _ in tests) or "1", tuple(each for _, values in tests for each in values)
 
 
 ALL = Filter()
@@ -70,6 +103,14 @@ def key_bounds(folder: bytes) -> tuple[bytes, bytes]:
     return prefix, prefix[:-1] + bytes([prefix[-1] + 1])
 
 
+def named_like(stem: bytes) -> tuple[bytes, bytes, bytes]:
+    return stem, stem + b".", stem + b"/"
+
+
+def name_key(name: str) -> str:
+    return folded(os.fsencode(name).decode(errors="replace"))
+
+
 def any_below(db: Database, folder: bytes) -> bool:
     return bool(db.value(f"SELECT 1 FROM searchable WHERE {UNDER} LIMIT 1", *key_bounds(folder)))
 
@@ -80,12 +121,12 @@ def stored_folder(db: Database, folder: PathLike) -> bytes:
     for name in PurePath(os.fsdecode(folder_key(folder))).parts:
         forms = [name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name)]
         keys = [os.path.join(found, os.fsencode(form)) for form in forms]
-        found = keys[0] if name.isascii() else next((key for key in keys if any_below(db, key)), keys[0])
+        found = keys[0] if name.isascii() else next((each for each in keys if any_below(db, each)), keys[0])
     return found
 
 
 def count(db: Database) -> int:
-    return db.value("SELECT count(*) FROM searchable")
+    return db.value("SELECT count(*) FROM searchable WHERE frame = 0")
 
 
 def count_pictures(db: Database, at_most: int = -1) -> int:
@@ -110,11 +151,12 @@ def holding(db: Database, pictures: "Ids", only: Filter = ALL) -> dict[int, list
     """The searchable files that hold each picture, by path. Pictures with none are left out."""
     found: dict[int, list[FileRow]] = {}
     where, parameters = only.sql(by_picture=True)
-    for file, path, picture in db.rows(
-        f"SELECT id, path, picture FROM searchable WHERE picture {IN_LIST} AND {where} ORDER BY +path",
+    for file, path, picture, time in db.rows(
+        f"SELECT id, path, picture, min(time) FROM searchable WHERE picture {IN_LIST} AND {where} "
+        "GROUP BY +path, picture ORDER BY +path",
         *(as_list(pictures), *parameters),
     ):
-        found.setdefault(picture, []).append(FileRow(file, os.fsdecode(path), picture))
+        found.setdefault(picture, []).append(FileRow(file, at(os.fsdecode(path), time), picture))
     return found
 
 
@@ -137,10 +179,12 @@ def first_by_digest(db: Database, limit: int, ids: "Ids | None" = None, after: s
 
 def picture_at(db: Database, path: PathLike) -> int | None:
     """The picture indexed for a path, unless the file has changed since. It may be out of reach."""
-    key = file_key(path)
-    for picture, size, mtime in db.rows("SELECT picture, size, mtime_ns FROM files WHERE path = ?", key):
+    sql = (
+        "SELECT picture, size, mtime_ns FROM files WHERE path = ?1 AND iif(?2 IS NULL, frame = 0, time = ?2)"
+    )
+    for picture, size, mtime in db.rows(sql, stored := file_key(path), time_of(path)):
         try:
-            now = os.stat(key)
+            now = os.stat(stored)
         except OSError:
             return picture
         if stamp(now)[:2] == (size, mtime):

@@ -1,10 +1,10 @@
 """The `files` table as the indexer keeps it, in the states that 1-schema.sql describes."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from cbir.storage.database import IN_LIST, Database, as_list
-from cbir.storage.files import UNDER, Stamp, key_bounds
+from cbir.storage.files import NAMED_LIKE, UNDER, Stamp, key_bounds, named_like
 
 KEEP_GONE_DAYS = 90
 _CHUNK = 1000
@@ -12,6 +12,8 @@ _SAME_SIZE = "FROM files WHERE size = ? AND picture IS NOT NULL"
 
 Row = tuple[bytes, int, int, int, int, float | None]
 """path, size, mtime_ns, ctime_ns, present, gone_at."""
+Shown = Sequence[tuple[float | None, int]]
+"""A file's pictures, each with its time: one with None, or a video's frames."""
 
 
 def rows_below(db: Database, folder: bytes) -> Iterator[Row]:
@@ -19,7 +21,7 @@ def rows_below(db: Database, folder: bytes) -> Iterator[Row]:
     start, end = key_bounds(folder)
     while page := db.rows(
         "SELECT path, iif(outdated, -1, size), mtime_ns, ctime_ns, present, gone_at FROM files "
-        f"WHERE {UNDER} ORDER BY path LIMIT {_CHUNK}",
+        f"WHERE {UNDER} AND frame = 0 ORDER BY path LIMIT {_CHUNK}",
         *(start, end),
     ):
         yield from page
@@ -27,18 +29,24 @@ def rows_below(db: Database, folder: bytes) -> Iterator[Row]:
 
 
 def contents_of_size(db: Database, size: int, limit: int) -> list[bytes]:
-    return db.column(f"SELECT content {_SAME_SIZE} LIMIT ?", size, limit)
+    return db.column(f"SELECT content {_SAME_SIZE} AND frame = 0 LIMIT ?", size, limit)
 
 
-def picture_of_content(db: Database, size: int, content: bytes | None, outdated: bool = False) -> int | None:
+def shown_by(db: Database, size: int, content: bytes | None, outdated: bool = False) -> Shown:
     """What today's decoders made of some bytes or, with `outdated`, what older ones did."""
-    return db.value(
-        f"SELECT picture {_SAME_SIZE} AND content = ? AND outdated = ? LIMIT 1", size, content, outdated
-    )
+    sql = f"SELECT time, picture {_SAME_SIZE} AND content = ? AND outdated = ?"
+    first = db.rows(f"{sql} LIMIT 1", size, content, outdated)
+    is_video = first and first[0][0] is not None
+    return db.rows(f"{sql} GROUP BY time ORDER BY time", size, content, outdated) if is_video else first
 
 
 def picture_at(db: Database, path: bytes) -> int | None:
-    return db.value("SELECT picture FROM files WHERE path = ?", path)
+    return db.value("SELECT picture FROM files WHERE path = ? AND frame = 0", path)
+
+
+def present_named_like(db: Database, stem: bytes) -> list[tuple[bytes, Stamp]]:
+    sql = f"SELECT path, size, mtime_ns, ctime_ns FROM files WHERE {NAMED_LIKE} AND present AND frame = 0"
+    return [(row[0], row[1:]) for row in db.rows(sql, *named_like(stem))]
 
 
 def content_at(db: Database, path: bytes) -> bytes | None:
@@ -51,11 +59,11 @@ class Queue:
     def __init__(self, db: Database) -> None:
         self._db, self._length = db, 0
         db.rows("DROP TABLE IF EXISTS temp.queue")
-        db.rows("CREATE TEMP TABLE queue (path, size, mtime_ns, ctime_ns)")
+        db.rows("CREATE TEMP TABLE queue (path UNIQUE, size, mtime_ns, ctime_ns)")
 
     def append(self, path: bytes, stamp: Stamp) -> None:
-        self._db.rows("INSERT INTO temp.queue VALUES (?, ?, ?, ?)", path, *stamp)
-        self._length += 1
+        sql = "INSERT OR IGNORE INTO temp.queue VALUES (?, ?, ?, ?) RETURNING 1"
+        self._length += len(self._db.rows(sql, path, *stamp))
 
     def __len__(self) -> int:
         return self._length
@@ -71,21 +79,22 @@ def settle(
     path: bytes,
     stamp: Stamp,
     content: bytes | None = None,
-    picture: int | None = None,
+    shown: Shown = (),
     reason: str | None = None,
 ) -> None:
     """Record what a file is. It is not read again until it changes."""
-    before = db.rows("SELECT picture, present FROM files WHERE path = ? AND picture IS NOT NULL", path)
-    if before and before[0][0] != picture:
+    sql = "SELECT time, picture, present FROM files WHERE path = ? AND picture IS NOT NULL ORDER BY frame"
+    before = db.rows(sql, path)
+    if before and [row[:2] for row in before] != list(shown):
         retire(db, path)
-    db.rows(
-        """INSERT INTO files (path, size, mtime_ns, ctime_ns, content, picture, reason)
-           VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
-           ON CONFLICT (path) DO UPDATE SET size = ?2, mtime_ns = ?3, ctime_ns = ?4, content = ?5,
-               picture = ?6, reason = ?7, present = 1, gone_at = NULL, outdated = 0""",
-        *(path, *stamp, content, picture, reason),
+    db.for_each(
+        """INSERT INTO files (path, size, mtime_ns, ctime_ns, content, reason, frame, time, picture)
+           VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
+           ON CONFLICT (path, frame) DO UPDATE SET size = ?2, mtime_ns = ?3, ctime_ns = ?4, content = ?5,
+               reason = ?6, time = ?8, picture = ?9, present = 1, gone_at = NULL, outdated = 0""",
+        [(path, *stamp, content, reason, i, *each) for i, each in enumerate(shown or [(None, None)])],
     )
-    if picture is not None and before != [(picture, 1)]:
+    if shown and before != [(*each, 1) for each in shown]:
         db.touch()
 
 
@@ -100,7 +109,7 @@ def postpone(db: Database, path: bytes, reason: str) -> None:
     _hide(db, path)
     db.rows(
         """INSERT INTO files (path, size, mtime_ns, reason, present) VALUES (?1, -1, 0, ?2, 0)
-           ON CONFLICT (path) DO UPDATE SET reason = ?2, present = 0, gone_at = NULL""",
+           ON CONFLICT (path, frame) DO UPDATE SET reason = ?2, present = 0, gone_at = NULL""",
         *(path, reason),
     )
 
@@ -134,8 +143,18 @@ def _forget(db: Database, where: str, *parameters: object) -> None:
         from cbir.storage import pictures  # Loads NumPy, which an unchanged run does without.
 
         with db.transaction():
-            held = db.column(f"DELETE FROM files WHERE id {IN_LIST} RETURNING picture", as_list(chunk))
-            pictures.forget_unused(db, [picture for picture in held if picture])
+            pictures.forget_unused(db, [picture for picture in _delete(db, chunk) if picture])
+
+
+def _delete(db: Database, ids: list[int]) -> list[int | None]:
+    """Some rows, and the rest of any video's among them. Returns each one's picture."""
+    frames = db.column(
+        f"""WITH video AS (SELECT DISTINCT path, size, content FROM files WHERE id {IN_LIST} AND time >= 0)
+            SELECT id FROM video CROSS JOIN files USING (size, content)
+            WHERE picture IS NOT NULL AND +files.path IS video.path""",
+        as_list(ids),
+    )
+    return db.column(f"DELETE FROM files WHERE id {IN_LIST} RETURNING picture", as_list(ids + frames))
 
 
 def expire(db: Database) -> None:
@@ -149,7 +168,4 @@ def forget_gone(db: Database, ids: list[int]) -> None:
 
 def remove_some_below(db: Database, folder: bytes) -> list[int | None]:
     """Delete a chunk of the rows below a folder. Returns each one's picture."""
-    sql = (
-        f"DELETE FROM files WHERE id IN (SELECT id FROM files WHERE {UNDER} LIMIT {_CHUNK}) RETURNING picture"
-    )
-    return db.column(sql, *key_bounds(folder))
+    return _delete(db, db.column(f"SELECT id FROM files WHERE {UNDER} LIMIT {_CHUNK}", *key_bounds(folder)))

@@ -3,10 +3,11 @@
 import os
 from typing import Any, NamedTuple
 
+from cbir.moments import at as moment
 from cbir.storage import files
 from cbir.storage.database import IN_LIST, Database, as_list
 
-_JOINED = "digest, width, height FROM searchable JOIN pictures ON pictures.id = picture"
+_JOINED = "time, digest, width, height FROM searchable JOIN pictures ON pictures.id = picture"
 
 
 class Entry(NamedTuple):
@@ -27,14 +28,14 @@ class Folder(NamedTuple):
 
 
 def _entries(db: Database, sql: str, *parameters: Any) -> list[Entry]:
-    return [Entry(os.fsdecode(path), *rest) for path, *rest in db.rows(sql, *parameters)]
+    return [Entry(moment(os.fsdecode(path), time), *rest) for path, time, *rest in db.rows(sql, *parameters)]
 
 
 def folder(db: Database, path: bytes) -> Folder | None:
     """None if it holds no picture."""
     for images, cover in db.rows(
         f"SELECT images, digest FROM (SELECT count(*) AS images, min(picture) AS cover FROM searchable "
-        f"WHERE {files.UNDER}) JOIN pictures ON id = cover",
+        f"WHERE {files.UNDER} AND frame = 0) JOIN pictures ON id = cover",
         *files.key_bounds(path),
     ):
         return Folder(os.fsdecode(path), images, cover)
@@ -46,7 +47,8 @@ def subfolders(db: Database, path: bytes) -> list[Folder]:
     found = db.rows(
         """SELECT name, images, digest FROM (
                SELECT substr(rest, 1, instr(rest, ?1) - 1) AS name, count(*) AS images, min(picture) AS cover
-               FROM (SELECT substr(path, ?2) AS rest, picture FROM searchable WHERE path >= ?3 AND path < ?4)
+               FROM (SELECT substr(path, ?2) AS rest, picture FROM searchable
+                     WHERE path >= ?3 AND path < ?4 AND frame = 0)
                WHERE instr(rest, ?1) GROUP BY name
            ) JOIN pictures ON id = cover""",
         *(os.fsencode(os.sep), len(low) + 1, low, high),
@@ -58,8 +60,8 @@ def names_in(db: Database, path: bytes) -> list[str]:
     """The files that lie directly in a folder."""
     low, high = files.key_bounds(path)
     found = db.column(
-        f"SELECT name FROM (SELECT substr(path, ?) AS name FROM searchable WHERE {files.UNDER}) "
-        "WHERE NOT instr(name, ?)",
+        f"SELECT name FROM (SELECT substr(path, ?) AS name FROM searchable WHERE {files.UNDER} "
+        "AND frame = 0) WHERE NOT instr(name, ?)",
         *(len(low) + 1, low, high, os.fsencode(os.sep)),
     )
     return [os.fsdecode(name) for name in found]
@@ -67,17 +69,24 @@ def names_in(db: Database, path: bytes) -> list[str]:
 
 def at(db: Database, paths: list[str]) -> list[Entry]:
     """In the order asked for."""
-    sql = f"SELECT path, {_JOINED} WHERE path = ?"
+    sql = f"SELECT path, {_JOINED} WHERE path = ? AND frame = 0"
     return [entry for path in paths for entry in _entries(db, sql, os.fsencode(path))]
 
 
 def holding(db: Database, picture: int) -> list[Entry]:
-    return _entries(db, f"SELECT path, {_JOINED} WHERE picture = ? ORDER BY +path", picture)
+    return _entries(db, f"SELECT path, {_JOINED} WHERE picture = ? GROUP BY +path", picture)
+
+
+def frames(db: Database, path: str) -> list[Entry]:
+    """Those that are kept of a video."""
+    return _entries(
+        db, f"SELECT path, {_JOINED} WHERE path = ? AND time >= 0 ORDER BY frame", os.fsencode(path)
+    )
 
 
 def one_file_each(db: Database, ids: list[int]) -> list[Entry]:
     found = db.rows(
         f"SELECT picture, min(path), {_JOINED} WHERE picture {IN_LIST} GROUP BY picture", as_list(ids)
     )
-    entries = {picture: Entry(os.fsdecode(path), *rest) for picture, path, *rest in found}
+    entries = {picture: Entry(moment(os.fsdecode(path), time), *rest) for picture, path, time, *rest in found}
     return [entries[picture] for picture in ids if picture in entries]

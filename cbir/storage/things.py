@@ -62,7 +62,8 @@ def count(db: Database, at_most: int = -1) -> int:
 
 def count_files(db: Database) -> int:
     """Searchable files whose picture is detailed."""
-    return (_are_current(db) and db.value("SELECT count(*) FROM searchable JOIN things USING (picture)")) or 0
+    sql = "SELECT count(*) FROM searchable JOIN things USING (picture) WHERE frame = 0"
+    return (_are_current(db) and db.value(sql)) or 0
 
 
 def are_complete(db: Database) -> bool:

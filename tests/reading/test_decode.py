@@ -60,7 +60,7 @@ def test_ordinary_files_load_no_rare_decoder():
 
 
 @pytest.mark.parametrize(
-    "head", [b"", b"BMW service record, 2021", b"\0\0\0\x18ftypmp42\0\0\0\0isom", b"%!PS"]
+    "head", [b"", b"BMW service record, 2021", b"\0\0\0\x18ftypM4A \0\0\0\0isom", b"%!PS"]
 )
 def test_other_files_do_not_look_like_images(head):
     assert not looks_like_image(head)

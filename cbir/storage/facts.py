@@ -1,0 +1,122 @@
+"""The facts of the searchable files. Triggers on `files` say which are to be read, and drop the rest."""
+
+import os
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from cbir.facts.values import PLACE_LEVELS, Facts, key
+from cbir.storage.database import Database
+from cbir.storage.files import ALL, NAMED_LIKE, Filter, name_key, named_like
+
+
+class Count(NamedTuple):
+    value: str
+    files: int
+
+
+def count_unread(db: Database) -> int:
+    return db.value("SELECT count(*) FROM unread")
+
+
+def unread(db: Database, after: bytes, limit: int) -> list[tuple[bytes, bool]]:
+    """Paths, each with whether it is a video's."""
+    return db.rows(
+        """SELECT file, time IS NOT NULL FROM unread CROSS JOIN files ON path = file AND frame = 0
+           WHERE file > ? ORDER BY file LIMIT ?""",
+        *(after, limit),
+    )
+
+
+def doubt(db: Database, stem: bytes) -> None:
+    """Have the facts read again of the files that a sidecar with this stem may speak of."""
+    sql = f"INSERT OR IGNORE INTO unread SELECT path FROM searchable WHERE {NAMED_LIKE}"
+    db.rows(sql, *named_like(stem))
+
+
+def put(db: Database, path: bytes, facts: Facts, final: bool = True) -> None:
+    """Facts that are not `final` only fill a gap, and the file stays unread."""
+    old = of(db, path)
+    if final:
+        db.rows("DELETE FROM unread WHERE file = ?", path)
+    if old == facts or (old and not final):
+        return
+    db.rows("DELETE FROM facts WHERE file = ?", path)
+    fact = db.value(
+        "INSERT INTO facts VALUES (NULL, ?, ?, ?, ?, ?) RETURNING id",
+        *(path, name_key(os.path.basename(os.fsdecode(path))), facts.taken, facts.rating, facts.caption),
+    )
+    tags = [("kind", facts.kind), ("camera", facts.camera), *facts.places]
+    tags += [("keyword", word) for word in facts.keywords]
+    rows = [(fact, field, key(field, value), value) for field, value in tags if value]
+    db.for_each("INSERT INTO tags VALUES (?, ?, ?, ?)", rows)
+    db.touch()
+
+
+def of(db: Database, path: bytes) -> Facts | None:
+    for fact, taken, rating, caption in db.rows(
+        "SELECT id, taken, rating, caption FROM facts WHERE file = ?", path
+    ):
+        tags = db.rows("SELECT field, value FROM tags WHERE fact = ? ORDER BY rowid", fact)
+        keywords = tuple(value for field, value in tags if field == "keyword")
+        places = tuple(tag for tag in tags if tag[0] in PLACE_LEVELS)
+        single = dict(tags)
+        return Facts(
+            single.get("kind", "photo"), taken, single.get("camera"), rating, caption, keywords, places
+        )
+    return None
+
+
+def _passing(only: Filter) -> tuple[str, tuple[object, ...]]:
+    """SQL for the rows of `facts` that pass a filter."""
+    if only == ALL:
+        return "1", ()
+    where, parameters = only.sql()
+    return f"file IN (SELECT path FROM searchable WHERE {where})", parameters
+
+
+def counts(
+    db: Database, fields: Iterable[str], only: Filter, limit: int, containing: str = ""
+) -> list[Count]:
+    """The commonest values of some fields. A name that is a town's and a region's counts a file once."""
+    where, parameters = _passing(only)
+    fields = list(fields)
+    found = db.rows(
+        f"""SELECT min(value), count(DISTINCT fact) AS files FROM tags
+            WHERE field IN ({", ".join("?" * len(fields))}) AND instr(key, ?)
+            AND {"1" if only == ALL else f"fact IN (SELECT id FROM facts WHERE {where})"}
+            GROUP BY key ORDER BY files DESC, key LIMIT ?""",
+        *(*fields, key(fields[0], containing), *parameters, limit),
+    )
+    return list(map(Count._make, found))
+
+
+def months(db: Database, only: Filter) -> list[Count]:
+    """The latest first. A file whose month is unknown counts under its year, or else under ""."""
+    where, parameters = _passing(only)
+    sql = (
+        f"SELECT coalesce(substr(taken, 1, 7), '') AS month, count(*) FROM facts WHERE {where} GROUP BY month"
+    )
+    return list(map(Count._make, db.rows(f"{sql} ORDER BY month DESC", *parameters)))
+
+
+def spelling(db: Database, fields: Iterable[str], name: str) -> str | None:
+    """A value as the collection has it, if it does."""
+    sql = "SELECT value FROM tags WHERE field = ? AND key = ? LIMIT 1"
+    return next(filter(None, (db.value(sql, field, key(field, name)) for field in fields)), None)
+
+
+def latest_first(db: Database, only: Filter, after: bytes, limit: int) -> list[str]:
+    """The paths that follow `after` in time, backwards. Those with no date come last."""
+    where, parameters = only.sql(by_picture=True)
+    passes = f"EXISTS (SELECT 1 FROM searchable WHERE path = facts.file AND {where})"
+    taken = db.value("SELECT taken FROM facts WHERE file = ?", after) if after else "~"
+    found = db.column(
+        f"SELECT file FROM facts WHERE (taken, file) < (?, ?) AND {passes} "
+        "ORDER BY taken DESC, file DESC LIMIT ?",
+        *(taken, after, *parameters, limit),
+    )
+    found += db.column(
+        f"SELECT file FROM facts WHERE taken IS NULL AND file > ? AND {passes} ORDER BY file LIMIT ?",
+        *(b"" if taken else after, *parameters, limit - len(found)),
+    )
+    return list(map(os.fsdecode, found))
