@@ -3,10 +3,10 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from tests.server.label_steps import export, progress
 from tests.server.steps import (
     RESULTS,
     click_a_region,
-    download,
     expect_listed,
     expect_marks,
     name_it,
@@ -21,34 +21,36 @@ def no_labels(server):
         server.send("DELETE", "labels", params={"label": name})
 
 
-def progress(page, label):
-    return page.get_by_role("navigation", name="Labels").get_by_role("link", name=label)
-
-
 def test_labels_are_named_shown_an_example_asked_about_reviewed_and_exported(page, server):
     page.goto(f"{server.url}#/labels")
     page.get_by_label("New label").fill("sofa")
     press(page, "Add")
     expect(progress(page, "sofa")).to_contain_text("Needs an example")
     page.locator(RESULTS).nth(1).click()
+    expect(page.get_by_role("button", name="Mark complete")).to_be_enabled()
     click_a_region(page, page.get_by_role("dialog"))
     page.keyboard.press("Escape")
     page.get_by_role("link", name="Ask me about it").click()
 
     question = page.get_by_role("region", name="Question")
     expect(question.get_by_role("heading")).to_have_text("Is there a sofa here?")
-    expect(question.locator(".outline")).to_be_visible()
+    expect(question.locator(".box").first).to_be_visible()
+    for _ in range(question.locator(".box").count()):
+        press(question, "Remove box 1")
     corrected = click_a_region(page, question)
     expect(progress(page, "sofa")).to_contain_text("2 yes · 0 no")
-    assert server.get("labels/answers", label="sofa")["marks"][0]["box"] == corrected
-    asked = question.locator("img").first.get_attribute("src")
+    assert server.get("labels/answers", label="sofa")["marks"][0]["boxes"] == [corrected]
+    asked = question.locator(".frame img").first.get_attribute("src")
+    page.keyboard.press("y")
+    expect(question.locator(".frame img").first).not_to_have_attribute("src", asked)
+    asked = question.locator(".frame img").first.get_attribute("src")
     page.keyboard.press("n")
     expect(progress(page, "sofa")).to_contain_text("2 yes · 1 no")
     page.keyboard.press("u")
     expect(progress(page, "sofa")).to_contain_text("2 yes · 0 no")
-    expect(question.locator("img").first).to_have_attribute("src", asked)
+    expect(question.locator(".frame img").first).to_have_attribute("src", asked)
     page.keyboard.press("s")
-    expect(question.locator("img").first).not_to_have_attribute("src", asked)
+    expect(question.locator(".frame img").first).not_to_have_attribute("src", asked)
     page.keyboard.press("y")
     expect(progress(page, "sofa")).to_contain_text("3 yes")
 
@@ -57,8 +59,9 @@ def test_labels_are_named_shown_an_example_asked_about_reviewed_and_exported(pag
     expect_marks(page, 3, 1)
     page.reload()
     expect_marks(page, 3, 1)
-    coco = json.loads(download(page, "COCO JSON").path().read_text())
-    assert len(coco["annotations"]) == 3 and all(each["segmentation"] for each in coco["annotations"])
+    coco = json.loads(export(page, "COCO").read_text())
+    assert len({each["image_id"] for each in coco["annotations"]}) == 3
+    assert all(each["segmentation"] for each in coco["annotations"])
 
 
 def test_a_search_becomes_a_label_that_filters_searches_and_is_renamed_and_deleted(page, server):

@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from tests.server.label_steps import export
 from tests.server.steps import (
     RESULTS,
     download,
@@ -60,7 +61,7 @@ def test_a_tick_confirms_the_outline_and_a_drawn_box_outlasts_a_cross_all_the_wa
     press(page, "Use as label")
     name_it(page, "ticked")
     expect(page.get_by_role("heading", name="ticked")).to_be_visible()
-    coco = json.loads(download(page, "COCO JSON").path().read_text())
+    coco = json.loads(export(page, "COCO").read_text())
     for card, (x0, y0, x1, y1), error in (first, first["box"], 0.02), (second, (0.2, 0.3, 0.6, 0.8), 3):
         (image,) = (each for each in coco["images"] if card["path"].endswith(each["file_name"]))
         (box,) = (each["bbox"] for each in coco["annotations"] if each["image_id"] == image["id"])
@@ -236,9 +237,10 @@ def test_on_a_phone_a_swipe_scrolls_a_pinch_zooms_and_only_the_draw_button_draws
     question.get_by_role("button", name="Draw a box").dispatch_event("click")
     touch(phone, (spot(frame, 0.45, 0.45), spot(frame, 0.55, 0.52)))
     expect(phone.get_by_role("link", name="touched")).to_contain_text("2 yes")
-    assert server.get("labels/answers", label="touched")["marks"][0]["box"] == pytest.approx(
+    assert server.get("labels/answers", label="touched")["marks"][0]["boxes"][-1] == pytest.approx(
         [0.45, 0.45, 0.55, 0.52], abs=0.01
     )
+    question.get_by_role("button", name="See all of it").dispatch_event("click")
     touch(phone, (spot(question.locator(".lens"), 0.4, 0.8), spot(question.locator(".lens"), 0.5, 0.2)))
     phone.wait_for_function("() => scrollY > 0")
     assert answers(server, "touched") == (2, 0)

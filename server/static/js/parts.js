@@ -44,3 +44,15 @@ export const seenIn = ({ boxes = [], outline }, view) => ({
   outline,
   boxes: boxes.filter((box, i) => !i || overlap(box, view)),
 });
+
+/** A box whose `edges`, as [1, 0, 0, 0] for the left one, are moved by [x, y]. It stays a box within the picture. */
+export function adjusted(box, edges, by, { width, height }) {
+  const [[x0, x1], [y0, y1]] = [width, height].map((pixels, i) => {
+    const [low, high, least] = [box[i], box[i + 2], Math.max(1 / pixels, 1e-4)];
+    const lowest = edges[i] ? -low : low - high + least;
+    const highest = edges[i + 2] ? 1 - high : high - low - least;
+    const shift = clamp(by[i], Math.min(0, lowest), Math.max(0, highest));
+    return [low + edges[i] * shift, high + edges[i + 2] * shift];
+  });
+  return [x0, y0, x1, y1].map((edge) => +clamp(edge, 0, 1).toFixed(5));
+}

@@ -38,7 +38,7 @@ export class Pointer {
       overlay.classList.toggle("dragging", Boolean(box));
       this.show(this.part, box);
     };
-    followGestures(this.zoom, { armed: () => this.element.matches(".armed"), draw, pick });
+    followGestures(this.zoom, { armed: () => this.#armed, draw, pick });
     this.show(part);
     this.zoom.show(store.whole ? WHOLE : viewOf(part, card));
 
@@ -75,9 +75,9 @@ export class Pointer {
   #tools(keys) {
     const tool = (symbol, label, onclick, key) =>
       iconButton(symbol, label, onclick, { kind: "", key: keys ? key : null });
-    const toggle = () => this.zoom.show(this.zoom.scale > 1 ? WHOLE : viewOf(this.part, this.card));
+    const toggle = () => this.zoom.show(this.zoom.scale > 1 ? WHOLE : this.closeUp);
     this.whole = tool("whole", "See all of it", toggle, "W");
-    this.drawer = button("Draw a box", () => this.#arm(!this.element.matches(".armed")), {
+    this.drawer = button("Draw a box", () => this.#arm(!this.#armed), {
       kind: ".draw",
       symbol: "box",
     });
@@ -87,8 +87,16 @@ export class Pointer {
     return h("div.zooming", null, this.drawer, further, closer, this.whole);
   }
 
+  get #armed() {
+    return this.zoom.element.matches(".armed");
+  }
+
   #arm(armed) {
-    this.drawer.setAttribute("aria-pressed", this.element.classList.toggle("armed", armed));
+    this.drawer.setAttribute("aria-pressed", this.zoom.element.classList.toggle("armed", armed));
+  }
+
+  get closeUp() {
+    return viewOf(this.part, this.card);
   }
 
   /** Outline another part or, for now, a box that is being drawn. */

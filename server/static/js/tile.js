@@ -1,6 +1,6 @@
 // One picture in a grid or a strip. It holds nothing: `draw` shows what the visit says of it.
 
-import { h } from "./dom.js";
+import { fill, h } from "./dom.js";
 import { extras as added } from "./extras.js";
 import { isTyping } from "./keys.js";
 import { WHOLE, seenIn, viewOf } from "./parts.js";
@@ -12,10 +12,10 @@ import { count, fileName } from "./words.js";
 
 const viewFor = (part, card) => (store.whole ? WHOLE : viewOf(part, card));
 
-/** A card with the part that its tile shows, as `Visit.mark` takes it. */
+/** A card with the part that its tile shows, as `Visit.mark` takes it. What a mark holds is kept whole. */
 export function choiceOf(visit, card) {
   const part = visit.partOf(card);
-  return { card, part: visit.verdictOf(card) === "yes" ? part : seenIn(part, viewFor(part, card)) };
+  return { card, part: part.verdict ? part : seenIn(part, viewFor(part, card)) };
 }
 
 export class Tile {
@@ -35,6 +35,7 @@ export class Tile {
       { "aria-keyshortcuts": "C", tabindex: -1, onclick: () => this.#mark("clear") },
       "Clear",
     );
+    this.badges = h("span.badges");
     const attributes = {
       "data-picture": card.picture,
       onpointermove: (event) => this.#follow(event),
@@ -45,7 +46,7 @@ export class Tile {
       "div.tile",
       attributes,
       this.opener,
-      badges(card),
+      this.badges,
       h("div.more", null, extras, like),
       controls,
     );
@@ -96,12 +97,13 @@ export class Tile {
     this.element.dataset.verdict = verdict;
     for (const button of this.buttons) button.setAttribute("aria-pressed", button.value === verdict);
     this.figure.show(part, viewFor(part, this.card));
+    fill(this.badges, badges(this.card, part));
   }
 }
 
-function badges(card) {
-  const { exact, near, boxes = [], path, last_path: lastPath } = card;
-  const shown = [
+function badges(card, { boxes = [] }) {
+  const { exact, near, path, last_path: lastPath } = card;
+  return [
     ...added.badges.map((badge) => badge(card)),
     exact > 0 &&
       h("span", { title: "Other files with the very same picture" }, `+${count(exact, "copy", "copies")}`),
@@ -109,5 +111,4 @@ function badges(card) {
     boxes.length > 1 && h("span", { title: "Matches in this picture" }, `× ${boxes.length}`),
     !path && lastPath && h("span", { title: lastPath }, `Gone or changed: ${fileName({ path: lastPath })}`),
   ];
-  return shown.some(Boolean) && h("span.badges", null, shown);
 }

@@ -11,7 +11,8 @@ import { count, fileName, number } from "./words.js";
 
 /**
  * Step through `list.cards` from `index`; a list with `more` has `loadMore()`. What is said of them is in `visit`.
- * `onmark` and `actions` are as Grid takes them, and `onclose` gets the last index.
+ * `onmark` and `actions` are as Grid takes them, and `onclose` gets the last index. A view may bring its own
+ * `visit.panel(card, advance, signal)`, which gives {pointer, controls}.
  */
 export function openViewer(visit, list, index, { onmark, actions = () => [], onclose } = {}) {
   const open = new AbortController();
@@ -46,7 +47,10 @@ export function openViewer(visit, list, index, { onmark, actions = () => [], onc
     previous.disabled = index <= 0;
     next.disabled = index === list.cards.length - 1 && !list.more;
     const head = h("header", null, h("h2", null, fileName(card)), iconButton("no", "Close", leave));
-    shown = onmark ? marking(visit, card, onmark, () => (next.disabled ? leave() : step(1))) : starting(card);
+    const advance = () => (next.disabled ? leave() : step(1));
+    shown =
+      visit.panel?.(card, advance, signal) ??
+      (onmark ? marking(visit, card, onmark, advance) : starting(card));
     const further = actions(card).map(({ symbol, label, key, run }) =>
       button(label, () => (leave(), run()), { symbol, key }),
     );

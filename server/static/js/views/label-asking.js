@@ -1,62 +1,108 @@
 // "Is there a sofa here?", one picture after another.
 
 import { api } from "../api.js";
+import { BoxEditor } from "../box-editor.js";
 import { fill, h } from "../dom.js";
-import { Pointer } from "../pointer.js";
-import { go, link } from "../routes.js";
 import { stepTaken, undoButtons } from "../toolbar.js";
-import { button, notice } from "../widgets.js";
+import { openViewer } from "../viewer.js";
+import { button, notice, reword } from "../widgets.js";
 import { fileName } from "../words.js";
-import { folderButton } from "./folder-button.js";
+import { editInViewer } from "./label-picture.js";
+import { accepted, boxed, rowOf, say, sheetOf, tell } from "./label-sheet.js";
 
 const REMEMBERED = 100;
 
-export function asking({ query: { only, folder = "" }, visit, signal }) {
+export function asking({ query: { only, folder }, visit, signal, linkTo }) {
   const [heading, stage, name] = [h("h2", { "aria-live": "polite" }), h("div.stage"), h("small")];
-  let pointer = null;
+  const query = { only, folder };
+  const row = () => rowOf(visit, visit.question.label);
+  let editor = null;
+
+  /** `answers` are what holds of its picture, if it is asked again. */
+  function ask(question, answers) {
+    const asked = [...(visit.asked ?? []).slice(-REMEMBERED), question].filter(Boolean);
+    visit.set({ question, asked, sheet: question && sheetOf(question, question.label, { answers }) });
+  }
 
   function draw() {
     const { question, labels } = visit;
     const article = question && /^[aeiou]/i.test(question.label) ? "an" : "a";
     fill(heading, question && [`Is there ${article} `, h("em", null, question.label), " here?"]);
-    pointer = question && new Pointer(question, { onpick: (part) => answer("yes", part) });
-    fill(stage, question ? pointer.element : nothingToAsk(labels, only));
-    fill(name, question && `Yes, but elsewhere? Click the right part, or draw a box · ${fileName(question)}`);
-    for (const each of answers) each.disabled = !question;
+    const change = (boxes) => say(visit, { ...query, ask: false }, [about(question, boxed(boxes))]);
+    editor = question && new BoxEditor(question, change);
+    fill(stage, question ? editor.element : nothingToAsk(labels, only, linkTo));
+    fill(
+      name,
+      question && `Click or drag to add what is missed, and remove what is wrong · ${fileName(question)}`,
+    );
+    for (const each of [...answers, everything]) each.disabled = !question;
+  }
+
+  function drawBoxes() {
+    if (!visit.question || !visit.sheet) return;
+    editor.edit(row());
+    const { length } = row().boxes;
+    reword(answers.at(-1), length > 1 ? `Yes, all ${length}` : "Yes");
   }
 
   /** A second press while one is on its way would answer a question that nobody has seen. */
-  async function answer(verdict, part) {
+  async function advance(request) {
     if (visit.waiting) return;
-    const { question } = visit;
-    const body = { picture: question.picture, label: question.label, verdict, boxes: part?.boxes };
     visit.set({ waiting: true });
-    const state = await api
-      .post("labels/answers", { only, folder }, body)
-      .finally(() => visit.set({ waiting: false }));
-    visit.set({ ...state, asked: [...(visit.asked ?? []).slice(-REMEMBERED), question] });
+    stage.inert = true;
+    try {
+      const { question, labels, undo, redo, changed } = await request();
+      visit.set({ labels, undo, redo });
+      ask(question, changed);
+    } finally {
+      visit.set({ waiting: false });
+      stage.inert = false;
+    }
   }
+  const answer = (said) => advance(() => say(visit, query, [about(visit.question, said)]));
 
-  /** An answer that is undone is asked again, if it was asked here. */
+  /** An answer that is undone is asked again, if it was asked here; so is one whose boxes are not finished. */
   async function retrace(which) {
-    const state = await api.post(`labels/${which}`, { only, folder });
-    const undone = which === "undo" && state.changed.length === 1 && state.changed[0];
-    const again = visit.asked?.findLast(
-      ({ picture, label }) => picture === undone.picture && label === undone.label,
+    const state = await tell(visit, which, query);
+    const open = state.changed.filter(
+      (each) => which === "undo" || (each.verdict === "yes" && !each.complete),
     );
-    visit.set({ ...state, question: again ?? state.question });
+    const again = visit.asked.findLast(({ picture, label }) =>
+      open.some((each) => each.picture === picture && each.label === label),
+    );
+    ask(again ?? state.question, state.changed);
     return stepTaken(which, state);
   }
 
+  /** The question stays until it has been answered in full. */
+  async function editAll() {
+    if (visit.waiting) return;
+    const { question } = visit;
+    const { undo, redo } = await api.get("labels", { folder, ask: false });
+    if (question !== visit.question || signal.aborted) return;
+    visit.set({ undo, redo });
+    const onclose = () =>
+      advance(async () => {
+        const state = await api.get("labels", query);
+        const { answers } = await api.get("labels/picture", { picture: question.picture });
+        const { complete } = rowOf({ sheet: sheetOf(question, question.label, { answers }) }, question.label);
+        return { ...state, question: complete ? state.question : question, changed: answers };
+      });
+    openViewer(visit, { cards: [question] }, 0, { onclose });
+  }
+
   const answers = [
-    button("No", () => answer("no"), { kind: ".no", symbol: "no", key: "N" }),
-    button("Skip", () => answer("skip"), { kind: ".skip", symbol: "skip", key: "S" }),
-    button("Yes", () => answer("yes", pointer.seen), { kind: ".yes", symbol: "yes", key: "Y" }),
+    button("No", () => answer({ verdict: "no" }), { kind: ".no", symbol: "no", key: "N" }),
+    button("Skip", () => answer({ verdict: "skip" }), { kind: ".skip", symbol: "skip", key: "S" }),
+    button("Yes", () => answer(accepted(row())), { kind: ".yes", symbol: "yes", key: "Y" }),
   ];
+  const everything = button("All its labels", editAll, { kind: ".wide", symbol: "edit", key: "E" });
+  editInViewer(visit, { folder, ask: false }, (card) => card.label);
+  ask(visit.question);
   visit.watch(["question"], draw, signal);
-  addEventListener("keydown", (event) => pointer?.panBy(event), { signal });
-  const where = folderButton(folder, (key) => go("labels", { only, folder: key }));
-  const head = h("header", null, where, heading, undoButtons(visit, retrace, signal));
+  visit.watch(["sheet", "unsent"], drawBoxes, signal);
+  addEventListener("keydown", (event) => event.defaultPrevented || editor?.panBy(event), { signal });
+  const head = h("header", null, everything, heading, undoButtons(visit, retrace, signal));
   return h(
     "section.asking",
     { "aria-label": "Question" },
@@ -67,7 +113,9 @@ export function asking({ query: { only, folder = "" }, visit, signal }) {
   );
 }
 
-function nothingToAsk(labels, only) {
+const about = ({ picture, label }, said) => ({ picture, label, ...said });
+
+function nothingToAsk(labels, only, linkTo) {
   const bare = labels.find(({ label, yes }) => !yes && (!only || label === only));
   if (!bare)
     return notice(
@@ -75,7 +123,7 @@ function nothingToAsk(labels, only) {
       "There is nothing left to ask",
       "Every picture has an answer. Export the labels, or index more pictures.",
     );
-  const choose = h("a.button.primary", { href: link("labels", { label: bare.label }) }, "Choose an example");
+  const choose = h("a.button.primary", { href: linkTo({ label: bare.label }) }, "Choose an example");
   return notice(
     "image",
     `Show one example of “${bare.label}”`,

@@ -1,41 +1,56 @@
 // The Labels page: the labels and their progress, beside the questions or one label's pictures.
 
-import { api, url } from "../api.js";
-import { offerExports } from "../dialogs.js";
+import { Problem, api } from "../api.js";
 import { fill, h } from "../dom.js";
 import { go, link } from "../routes.js";
 import { store } from "../store.js";
 import { button, icon, notice } from "../widgets.js";
-import { count, fileName, number } from "../words.js";
+import { number } from "../words.js";
+import { folderButton } from "./folder-button.js";
 import { asking } from "./label-asking.js";
+import { crops } from "./label-crops.js";
+import { doubts } from "./label-doubts.js";
+import { exportLabels } from "./label-export.js";
 import { review } from "./label-review.js";
 
-/** Its visit holds what the server last said: `labels`, `question`, `undo` and `redo`. */
-export async function labels(page) {
-  const { query, visit, signal } = page;
-  const { label, only, folder } = query;
-  const state = await api.get("labels", label ? { ask: false, only: label } : { only, folder });
+/**
+ * Its visit holds what the server last said: `labels`, `question`, `undo`, `redo` and `changed`.
+ * Its views also get `linkTo(query)`, for an address that stays in the folder.
+ */
+export async function labels({ query, visit, signal }) {
+  const { label, only, folder, show } = query;
+  const linkTo = (other) => link("labels", { ...other, folder });
+  const page = { query, visit, signal, linkTo };
+  const view = show === "doubts" ? doubts : !label ? asking : show === "crops" ? crops : review;
+  const state = await api.get("labels", view === asking ? { only, folder } : { folder, ask: false });
+  if (label && !state.labels.some((each) => each.label === label))
+    throw new Problem(`There is no label “${label}”; it may have been renamed or deleted.`);
   // After Back, a list that was drawn before other answers were given must be read again.
   const outdated = JSON.stringify([state.labels, state.undo]) !== JSON.stringify([visit.labels, visit.undo]);
-  visit.set({ ...state, source: outdated ? null : visit.source });
+  visit.set({ ...state, ...(outdated && { source: null, screen: null }) });
   const list = h("nav.label-list", { "aria-label": "Labels" });
-  const rows = () => visit.labels.map((each) => progressRow(each, label ?? only));
+  const rows = () => visit.labels.map((each) => progressRow(each, label ?? only, linkTo));
   visit.watch(["labels"], () => fill(list, rows()), signal);
 
   const any = visit.labels.length > 0;
-  const main = !any ? introduction() : label ? await review(page) : asking(page);
-  const ask = h(
-    "a.button",
-    { href: link("labels"), "aria-current": !label && !only && "page" },
-    icon("help"),
-    "Answer questions",
-  );
+  const main = any ? await view(page) : introduction();
+  const place = (symbol, text, other, current) =>
+    h("a.button", { href: linkTo(other), "aria-current": current && "page" }, icon(symbol), text);
+  const download = button("Export", () => exportLabels(page), { symbol: "download" });
   const side = h(
     "aside.side",
     { "aria-label": "Your labels" },
-    h("header.row", null, h("h1", null, "Labels"), any && button("Export", download, { symbol: "download" })),
-    newLabelForm(),
-    any && ask,
+    h("header.row", null, h("h1", null, "Labels"), any && download),
+    newLabelForm(folder),
+    any && [
+      folderButton(folder ?? "", (key) => go("labels", { ...query, folder: key || undefined })),
+      h(
+        "div.row.places",
+        null,
+        place("help", "Answer questions", {}, view === asking && !only),
+        place("warning", "Doubts", { show: "doubts" }, view === doubts),
+      ),
+    ],
     list,
   );
   return { title: label ?? "Labels", content: h("div.split.labelling", null, side, main) };
@@ -48,7 +63,7 @@ const introduction = () =>
     ".",
   ]);
 
-function newLabelForm() {
+function newLabelForm(folder) {
   const input = h("input", {
     "aria-label": "New label",
     placeholder: "New label",
@@ -59,50 +74,29 @@ function newLabelForm() {
     event.preventDefault();
     const { label } = await api.post("labels", null, { label: input.value });
     input.value = "";
-    go("labels", { label });
+    go("labels", { label, folder });
   };
   return h("form.row", { onsubmit }, input, h("button.primary", null, "Add"));
 }
 
-function progressRow({ label, yes, no, predicted, precision, recall }, current) {
+function progressRow({ label, yes, no, predicted, precision, recall }, current, linkTo) {
   const percent = (share) => `${Math.round(100 * share)}%`;
-  const title = `About ${percent(precision)} of those predicted are right, and ${percent(recall)} are found`;
+  const found = precision + recall > 0;
+  const quality = found ? `about ${percent(precision)} right, ${percent(recall)} found` : "nothing found yet";
+  const title = "Estimates of precision and recall. The bar is their F1.";
   const bar = h("progress", {
-    value: (2 * precision * recall) / (precision + recall || 1),
-    title,
+    value: found ? (2 * precision * recall) / (precision + recall) : 0,
     "aria-hidden": true,
   });
   const facts = yes ? `${number(yes)} yes · ${number(no)} no` : "Needs an example";
   const estimate = yes > 0 && store.status.images > 0 && h("small", null, `${number(predicted)} predicted`);
   return h(
     "a",
-    { href: link("labels", { label }), "aria-current": label === current && "page" },
+    { href: linkTo({ label }), "aria-current": label === current && "page" },
     h("b", null, label),
     estimate,
     bar,
     h("small", null, facts),
+    yes > 0 && h("small.quality", { title }, quality),
   );
-}
-
-async function download() {
-  const address = (format, predictions) => url("labels/export", { format, predictions });
-  const { pictures, boxes, gone, unboxed } = await api.get("labels/export/report", { format: "yolo" });
-  const names = (paths) =>
-    `${paths
-      .slice(0, 5)
-      .map((path) => fileName({ path }))
-      .join(", ")}${paths.length > 5 ? "…" : "."}`;
-  const advice = [
-    `A training set holds ${count(pictures, "picture")} and ${count(boxes, "box", "boxes")}, and no predictions.`,
-    unboxed.length > 0 &&
-      ` It leaves out ${count(unboxed.length, "file")} whose yes has no box: ${names(unboxed)}`,
-    gone.length > 0 && ` Gone or changed since they were answered: ${names(gone)}`,
-  ];
-  return offerExports("Export the labels", advice, [
-    ["CSV", "A row for each answer and prediction, with boxes", address("csv", true)],
-    ["CSV, answers only", "Just what you said", address("csv", false)],
-    ["COCO JSON", "Your boxes, as a training set", address("coco")],
-    ["YOLO", "The same with the pictures, as a zip", address("yolo")],
-    ["Pascal VOC", "The same with the pictures, as a zip", address("voc")],
-  ]);
 }
