@@ -3,10 +3,12 @@
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
 from cbir.boxes import Box, checked_box
 from cbir.errors import InvalidInput, NotFound
 from cbir.images import Source
-from cbir.labels.geometry import overlaps
+from cbir.overlaps import overlaps
 from cbir.ranking.context import Context
 from cbir.ranking.hits import Mark, marks_for
 from cbir.ranking.scope import Scope, Within
@@ -202,7 +204,11 @@ def _checked(boxes: Boxes | None) -> tuple[Box, ...] | None:
 def _merged(held: MarkRow | None, mark: MarkRow) -> MarkRow:
     if not (held and held.boxes):
         return MarkRow(mark.picture, "yes", mark.boxes) if mark.relevant else MarkRow(mark.picture, "no")
-    others = [box for box in mark.boxes if mark.relevant and overlaps([box], held.boxes).max() < _SAME_THING]
+    others = [
+        box
+        for box in mark.boxes
+        if mark.relevant and overlaps(np.array([box]), np.array(held.boxes)).max() < _SAME_THING
+    ]
     return held._replace(boxes=(*held.boxes, *others))
 
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import islice
 
 import numpy as np
 
-from cbir.boxes import Box
 from cbir.images import Source
 from cbir.labels.answers import Answers
 from cbir.labels.asking import next_question
+from cbir.labels.detecting import Detection, boxed_hits, corrected, detect
 from cbir.labels.model import LabelModel, Models, Progress
 from cbir.ranking.context import Context
 from cbir.ranking.corpus import Corpus
@@ -35,14 +35,6 @@ class Doubt(Mark):
     doubt: float
 
 
-class Detection(NamedTuple):
-    """A predicted object. A score above 0 means that it is likely."""
-
-    label: str
-    box: Box
-    score: float
-
-
 class Labelling(Answers):
     """Get one from `Collection.labelling`. Every change is stored at once."""
 
@@ -53,6 +45,9 @@ class Labelling(Answers):
     def _models(self) -> dict[str, LabelModel]:
         ids = self._ids()
         return dict(zip(ids, self._kept.of(self._context, ids), strict=True)) if ids else {}
+
+    def _taught(self) -> dict[str, LabelModel]:
+        return {name: model for name, model in self._models().items() if model.taught}
 
     def _model(self, label: str) -> LabelModel:
         return self._kept.of(self._context, {self.spelling(label): self._id(label)})[0]
@@ -70,7 +65,7 @@ class Labelling(Answers):
         chosen = next_question([models[name] for name in names], corpus, names.index(only) if only else None)
         if not chosen:
             return None
-        hits = models[names[chosen[1]]].lesson.ranker(corpus).hits(np.array([chosen[0]]))
+        hits = list(boxed_hits(models[names[chosen[1]]], corpus, np.array([chosen[0]])))
         return Question(**vars(hits[0]), label=names[chosen[1]]) if hits else self.question(within, label)
 
     @one_thread
@@ -78,16 +73,15 @@ class Labelling(Answers):
         """The `n` files most likely to have a label, among those with no yes or no for it."""
         if not (model := self._model(label)).taught:
             return []
-        ranker = model.lesson.ranker(self._context.corpus(within))
-        return ranker.hits(ranker.unmarked(checked_count(n)).ids[:n])[:n]
+        corpus = self._context.corpus(within)
+        ids = model.lesson.ranker(corpus).unmarked(checked_count(n)).ids[:n]
+        return list(islice(boxed_hits(model, corpus, ids), n))
 
     def predicted(self, label: str, within: Within = None) -> Iterator[Hit]:
         """Every file that is predicted to have a label and has no yes or no for it, the likeliest first."""
         corpus, model = self._context.corpus(within), self._model(label)
         ids = self.having(label, corpus)
-        ids = ids[~np.isin(ids, model.lesson.yes)]
-        for start in range(0, len(ids), 1000):
-            yield from model.lesson.ranker(corpus).hits(ids[start : start + 1000])
+        return boxed_hits(model, corpus, ids[~np.isin(ids, model.lesson.yes)])
 
     @one_thread
     def having(self, label: str, corpus: Corpus) -> np.ndarray:
@@ -122,14 +116,28 @@ class Labelling(Answers):
                     found[file.path] = dict(zip(models, row, strict=True))
         return found
 
+    @one_thread
+    def detections(self, within: Within = None, threshold: float = 0.0) -> dict[str, list[Detection]]:
+        """Every file's objects that score above the threshold, the best first. Answers decide where given."""
+        if not files.count_pictures(self._db, at_most=1):
+            return {}
+        corpus, models = self._context.corpus(within), self._taught()
+        found: dict[str, list[Detection]] = {}
+        said = {(row.picture, name): row for name, model in models.items() for row in model.answers}
+        for ids, bags in corpus.scan():
+            holders = corpus.holders(ids)
+            for picture, seen in zip(ids.tolist(), detect(models, corpus, ids, bags, threshold), strict=True):
+                answers = {name: said[picture, name] for name in models if (picture, name) in said}
+                kept = [each for each in corrected(seen, answers) if each.score > threshold]
+                for file in holders.get(picture, []):
+                    found.setdefault(file.path, []).extend(kept)
+        return found
+
+    @one_thread
     def proposals(self, image: Source) -> list[Detection]:
         """The objects that one picture is predicted to show, whatever was said of it."""
-        ids, corpus, found = [self._context.images.find(image)], self._context.corpus(), []
-        bags = corpus.bags(ids)
-        for name, model in self._models().items():
-            if model.taught and (score := float(model.lesson.concept.scores(bags)[0])) > 0:
-                found.append(Detection(name, model.lesson.ranker(corpus).parts(ids, bags)[0][0].box, score))
-        return sorted(found, key=lambda each: -each.score)
+        ids, corpus = np.array([self._context.images.find(image)]), self._context.corpus()
+        return detect(self._taught(), corpus, ids, corpus.bags(ids), 0)[0]
 
     @one_thread
     def doubts(self, n: int = 20, within: Within = None, label: str | None = None) -> list[Doubt]:

@@ -8,21 +8,24 @@ from typing import NamedTuple
 import numpy as np
 from cachetools import LRUCache
 
-from cbir.labels.teaching import teaching
+from cbir.images import Images
+from cbir.labels.teaching import teaching, told_of_things
 from cbir.learning import odds
 from cbir.learning.bags import Bags
-from cbir.learning.labels import MOST_BACKGROUND, fit_label
+from cbir.learning.detection import Detector, fit_detector
+from cbir.learning.labels import MOST_BACKGROUND, Fit, fit_label, with_things
 from cbir.learning.mimlal import NO_KEY
 from cbir.ranking import examples
 from cbir.ranking.context import Context
 from cbir.ranking.corpus import Corpus
 from cbir.ranking.ranker import Lesson
 from cbir.ranking.threads import one_thread
-from cbir.storage import marks, pictures
+from cbir.storage import marks, pictures, things
 from cbir.storage.marks import MarkRow
 
 _KEPT = 2000
-_CHUNK = 1000
+_CHUNK = 250
+_LEAST_DETAILED = 30
 
 
 class Progress(NamedTuple):
@@ -42,24 +45,32 @@ class Progress(NamedTuple):
 
 
 class LabelModel:
-    """hint: a point to start from while there is no yes, or None."""
+    """`lesson` scores pictures. `detector` scores their things, once enough pictures have any."""
 
-    def __init__(self, corpus: Corpus, answers: list[MarkRow], hint: np.ndarray | None) -> None:
+    def __init__(self, images: Images, corpus: Corpus, name: str, answers: list[MarkRow]) -> None:
         known = pictures.rows(corpus.db, [row.picture for row in answers])
         self.answers = sorted(answers, key=lambda row: known[row.picture].digest)
         self.asked = np.array([row.picture for row in self.answers], np.int64)
         yes, no = ([row for row in self.answers if row.verdict == verdict] for verdict in ("yes", "no"))
         self.taught = bool(yes)
         taught = teaching(corpus, yes, no)
-        ids, said = [row.picture for row, _ in taught], [row.picture for row in yes + no]
-        values = np.array([row.relevant - (row.verdict == "no") for row, _ in taught])
-        keys, counts = np.array([_key(corpus, row) for row, _ in taught]), np.array([n for _, n in taught])
-        fit = fit_label(corpus.bags(ids), values, keys, counts, hint)
-        self._held_out = dict(zip(ids, fit.held_out.tolist(), strict=True))
+        self._ids = [row.picture for row, _ in taught]
+        self._detailed = len(things.detailed_among(corpus.db, self._ids))
+        fit, self.detector = _fitted(
+            images, corpus, name, [row for row, _ in taught], np.array([n for _, n in taught])
+        )
+        self._held_out = dict(zip(self._ids, fit.held_out.tolist(), strict=True))
         unpointed = 1 - sum(bool(row.boxes) for row in yes) / max(1, len(yes))
-        self.lesson = Lesson(fit.concept, said[: len(yes)], said[len(yes) :], unpointed)
+        self.lesson = Lesson(
+            fit.concept, [row.picture for row in yes], [row.picture for row in no], unpointed
+        )
         self.census = lru_cache(2)(lambda corpus: corpus.census(fit.concept))
         self.progress = lru_cache(2)(self._progress)
+        self.is_current = lru_cache(1)(self._is_current)
+
+    def _is_current(self, corpus: Corpus) -> bool:
+        """Until one of the pictures that it learned from is detailed."""
+        return self._detailed == len(things.detailed_among(corpus.db, self._ids))
 
     def scores(self, ids: np.ndarray, bags: Bags) -> np.ndarray:
         return self.decided(ids, self.lesson.concept.scores(bags))
@@ -96,6 +107,24 @@ class LabelModel:
         return [(1 - each if row.relevant else each, row) for each, row in zip(chances, rows, strict=True)]
 
 
+def _fitted(
+    images: Images, corpus: Corpus, name: str, taught: list[MarkRow], counts: np.ndarray
+) -> tuple[Fit, Detector | None]:
+    bags, hint = corpus.bags([row.picture for row in taught]), None
+    values = np.array([row.relevant - (row.verdict == "no") for row in taught])
+    if corpus.preset.reads_text and values.max() < 1:
+        hint = corpus.space.text_point(images.text_vector(name))
+    fit = fit_label(bags, values, np.array([_key(corpus, row) for row in taught]), counts, hint)
+    space, found = corpus.bags.thing_space, bags.things
+    if not space or found is None or np.count_nonzero(found.sizes) < min(_LEAST_DETAILED, len(bags) / 2):
+        return fit, None
+    told = told_of_things(images, corpus, taught, counts, found)
+    if values.max() > 0 and not (told.keys.any() or told.unboxed.any()):
+        return fit, None
+    detector, best = fit_detector(told, space.word_points(images.words(name)))
+    return with_things(fit, detector, best, told, values, counts), detector
+
+
 def _key(corpus: Corpus, row: MarkRow) -> int:
     return int(examples.focus(corpus.bags, row.picture, row.box).shares.argmax()) if row.box else NO_KEY
 
@@ -119,11 +148,9 @@ class Models:
     ) -> LabelModel:
         with context.db.transaction(write=False):
             state = setting, name, marks.version(context.db, label)
-            if (kept := self._kept.get(label)) and kept[0] == state:
+            if (kept := self._kept.get(label)) and kept[0] == state and kept[1].is_current(corpus):
                 return kept[1]
-            answers, hint = marks.current(context.db, label), None
-            if corpus.preset.reads_text and not any(row.relevant for row in answers):
-                hint = corpus.space.text_point(context.images.text_vector(name))
-            model = LabelModel(corpus, answers, hint)
+            answers = marks.current(context.db, label)
+        model = LabelModel(context.images, corpus, name, answers)
         self._kept[label] = state, model
         return model

@@ -5,14 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cbir.learning import selection
+from cbir.learning import odds, selection
 from cbir.learning.bags import Bags
+from cbir.learning.detection import Detector, Told
 from cbir.learning.mimlal import Answers, MimlAl, Settings, positive_means
 from cbir.learning.mpdd import Concept
-from cbir.learning.odds import calibration
 
 MOST_BACKGROUND = 500
-_FOLDS = 4
+_USUAL = odds.Usual(slopes=(7.0,), shift=0.0, trust=(4.0, 1.0))
+_MIXES = np.array([[0.55, 0.6, 0.2], [0.15, 1.0, 0.4]])
+"""The usual weights of regions and of things, and the shift: where no yes is boxed, and where all are."""
 _SETTINGS = Settings(constant_dummy=True, pull=1.0, instance_weight=0.1)
 _AIM = 4.0
 _MANY_NOES = 150
@@ -44,27 +46,51 @@ def fit_label(
     counts: (n_bags,) how many answers each stands for. hint: (d + w,) a start for a label with no "yes".
     """
     yes, no = counts[values > 0].sum(), counts[values < 0].sum()
-    folds, lack = np.arange(len(bags)) % _FOLDS, _one_sidedness(yes, no)
+    folds, lack = odds.folds(len(bags)), _one_sidedness(yes, no)
     # A model for each fold costs little more than one alone, as they all share each pass over the bags.
-    told = np.column_stack([np.ones(len(bags), bool), folds[:, None] != np.arange(_FOLDS)])
+    told = odds.told(folds)
     answers = Answers(
-        told * np.where(values, values, -1)[:, None], np.repeat(keys[:, None], 1 + _FOLDS, axis=1)
+        told * np.where(values, values, -1)[:, None], np.repeat(keys[:, None], told.shape[1], axis=1)
     )
     start, width = positive_means(bags, answers), bags.instances.shape[1]
-    unlike = _unlike(_concept(start[0], width).scores(bags), values)
-    answers = replace(
-        answers, weights=told * np.where(values, 1, unlike * np.clip(0.1 * lack, 0.03, 0.5))[:, None]
-    )
+    faint = _unlike(_concept(start[0], width).scores(bags), values) * np.clip(0.1 * lack, 0.03, 0.5)
+    answers = replace(answers, weights=told * np.where(values, 1, faint)[:, None])
     if hint is not None:
         start[:, :-1] = hint
     settings = replace(_SETTINGS, pull=_MANY_NOES / max(int((values < 0).sum()), _MANY_NOES))
     model = MimlAl(settings, np.random.default_rng(0)).fit(bags, answers, start)
     held_out = model.scores(bags)[np.arange(len(bags)), 1 + folds]
-    # A lone yes, held out, leaves nothing to learn from.
-    trust = np.where(values, counts, _unlike(held_out, values) * min(0.3 * lack, 0.5)) * (yes > 1)
-    factor, offset = calibration(held_out, values > 0, trust)
-    concept = _concept(factor * model.vectors[0] @ model.shared, width)
-    return Fit(replace(concept, bias=concept.bias + offset), factor * held_out + offset)
+    (factor,), offset = odds.calibration(
+        held_out[:, None], values > 0, _trust(held_out, values, counts), _USUAL
+    )
+    return _scaled(Fit(_concept(model.vectors[0] @ model.shared, width), held_out), factor, offset)
+
+
+def with_things(
+    fit: Fit, detector: Detector, best: np.ndarray, told: Told, values: np.ndarray, counts: np.ndarray
+) -> Fit:
+    """Adds a bag's best thing to its score, each part weighed by how well it tells the answers.
+
+    best: (n_bags,) held out, as from `fit_detector`.
+    """
+    both, detailed = np.column_stack([fit.held_out, best]), told.things.sizes > 0
+    unboxed = told.unboxed.sum() / max(1, (detailed & (values > 0)).sum())
+    *slopes, shift = (np.array([unboxed, 1 - unboxed]) @ _MIXES).tolist()
+    usual = odds.Usual(tuple(slopes), shift, trust=(2.0, 2.0))
+    trust = _trust(both @ slopes, values, counts) * detailed
+    (regions, things), offset = odds.calibration(both, values > 0, trust, usual)
+    concept, held_out = _scaled(fit, regions, offset)
+    bias, point = concept.bias + things * detector.bias, things * detector.point[None]
+    return Fit(
+        replace(concept, bias=bias, things=point, coarse=fit.concept),
+        np.where(detailed, held_out + things * best, fit.held_out),
+    )
+
+
+def _scaled(fit: Fit, factor: float, offset: float) -> Fit:
+    concept = fit.concept
+    scaled = Concept(factor * concept.points, factor * concept.whole, factor * concept.bias + offset)
+    return Fit(scaled, factor * fit.held_out + offset)
 
 
 def _concept(weights: np.ndarray, width: int) -> Concept:
@@ -72,15 +98,14 @@ def _concept(weights: np.ndarray, width: int) -> Concept:
 
 
 def _unlike(scores: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """False for the random bags that are likely to have the label.
+    return odds.unlike(scores, scores[values > 0], values == 0, 1.5)
 
-    Half of those that have it outscore the middle yes, which tells about how many they are. It errs low.
-    """
-    random = scores[values == 0]
-    if not (len(random) and (values > 0).any()):
-        return np.ones(len(scores), bool)
-    share = min(1.5 * (random > np.median(scores[values > 0])).mean(), 0.5)
-    return scores <= np.quantile(random, 1 - share)
+
+def _trust(held_out: np.ndarray, values: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Each bag's weight in calibration. A lone yes, held out, leaves nothing to learn from."""
+    yes, no = counts[values > 0].sum(), counts[values < 0].sum()
+    faint = _unlike(held_out, values) * min(0.3 * _one_sidedness(yes, no), 0.5)
+    return np.where(values, counts, faint) * (yes > 1)
 
 
 def margins(scores: np.ndarray, yeses: np.ndarray | int) -> np.ndarray:

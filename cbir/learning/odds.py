@@ -1,12 +1,43 @@
 """From a label's scores to the odds that a picture has it (Platt scaling), and to how good the label is."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 EAGERNESS = 0.3
 """Added to the log odds, so that a score above 0 is a yes: F1 is best with the line under even odds."""
-_SLOPE = 7.0
-_TRUST = np.array([4.0, 1.0])
-"""In that usual slope, and in even odds at a score of 0. Each label's answers move it from them."""
+FOLDS = 4
+
+
+class Usual(NamedTuple):
+    """The line from some kinds of score to log odds that labels tend to have; their answers move it.
+
+    trust: in the slopes, and in the shift.
+    """
+
+    slopes: tuple[float, ...]
+    shift: float
+    trust: tuple[float, float]
+
+
+def folds(count: int) -> np.ndarray:
+    return np.arange(count) % FOLDS
+
+
+def told(fold: np.ndarray) -> np.ndarray:
+    """(n, 1 + FOLDS) which models learn from each example: the first, and all but that of its own fold."""
+    return np.column_stack([np.ones(len(fold), bool), fold[:, None] != np.arange(FOLDS)])
+
+
+def unlike(scores: np.ndarray, yeses: np.ndarray, random: np.ndarray, times: float) -> np.ndarray:
+    """False for the `random` examples that are likely to have the label. yeses: the scores of those that do.
+
+    Half of those that have it outscore the middle yes, so they are about two `times` as many.
+    """
+    if not (random.any() and len(yeses)):
+        return np.ones(len(scores), bool)
+    share = min(times * (scores[random] > np.median(yeses)).mean(), 0.5)
+    return scores <= np.quantile(scores[random], 1 - share)
 
 
 def chance(scores: np.ndarray) -> np.ndarray:
@@ -14,21 +45,24 @@ def chance(scores: np.ndarray) -> np.ndarray:
     return np.exp(-np.logaddexp(0, EAGERNESS - scores))
 
 
-def calibration(held_out: np.ndarray, truths: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
-    """A factor and an offset for scores. held_out: (n,) from models that were not told the (n,) `truths`."""
+def calibration(
+    held_out: np.ndarray, truths: np.ndarray, weights: np.ndarray, usual: Usual
+) -> tuple[list[float], float]:
+    """Factors and an offset for (n, k) scores from models that were not told the (n,) `truths`."""
     from scipy.optimize import minimize  # Slow to import, and the indexer never learns.
 
-    def loss(line: np.ndarray) -> tuple[float, np.ndarray]:
-        spread = _SLOPE * np.exp(line[0]) * held_out
-        odds = spread + line[1]
-        errors = weights * (chance(odds + EAGERNESS) - truths)
-        value = weights @ (np.logaddexp(0, odds) - truths * odds) + _TRUST @ line**2 / 2
-        return value, np.array([errors @ spread, errors.sum()]) + _TRUST * line
+    trust = np.repeat(usual.trust, [len(usual.slopes), 1])
 
-    steepness, shift = minimize(
-        loss, np.zeros(2), jac=True, method="L-BFGS-B", bounds=[(-4, 2), (None, None)]
-    ).x
-    return float(_SLOPE * np.exp(steepness)), float(shift + EAGERNESS)
+    def loss(moves: np.ndarray) -> tuple[float, np.ndarray]:
+        terms = np.exp(moves[:-1]) * usual.slopes * held_out
+        odds = terms.sum(axis=1) + usual.shift + moves[-1]
+        errors = weights * (chance(odds + EAGERNESS) - truths)
+        value = weights @ (np.logaddexp(0, odds) - truths * odds) + trust @ moves**2 / 2
+        return value, np.append(errors @ terms, errors.sum()) + trust * moves
+
+    bounds = [*[(-4, 2)] * len(usual.slopes), (None, None)]
+    moves = minimize(loss, np.zeros(len(trust)), jac=True, method="L-BFGS-B", bounds=bounds).x
+    return (np.exp(moves[:-1]) * usual.slopes).tolist(), float(usual.shift + moves[-1] + EAGERNESS)
 
 
 def precision_and_recall(yes: int, no: int, scores: np.ndarray, unanswered: int) -> tuple[float, float]:
