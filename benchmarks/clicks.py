@@ -21,29 +21,34 @@ from cbir.labels.answers import Said
 from cbir.labels.labelling import Labelling
 from cbir.overlaps import overlaps
 
-_PICTURES = (0, 10, 25, 50, 75, 100, 150, 200)
-_CLICKS = (100, 200, 300, 450, 600, 900, 1200)
+_WAYS = ("questions", "quick-questions", "random", "random-with-proposals")
+_PICTURES = (0, 10, 25, 50, 75, 100, 200)
+_CLICKS = (200, 300, 350, 450, 550, 650, 900)
 
 
-def corrected(proposed: list[Box], true: list[Box], drawing: int) -> tuple[list[Box], int]:
-    """The boxes that a person leaves, keeping the proposals that are right; and the clicks for that."""
+def judged(proposed: list[Box], true: list[Box]) -> tuple[list[Box], list[Box]]:
+    """The proposals that are right, and the objects that none is."""
     kept, missing = [], list(true)
     for box in proposed:
         if missing and (fits := overlaps(np.array([box]), np.array(missing))[0]).max() >= RIGHT:
             kept.append(box)
             del missing[fits.argmax()]
-    return kept + missing, len(proposed) - len(kept) + drawing * len(missing)
+    return kept, missing
 
 
-def by_questions(labelling: Labelling, truth: Truth, pool: Path) -> Iterator[int]:
+def by_questions(labelling: Labelling, truth: Truth, pool: Path, quick: bool) -> Iterator[int]:
+    """quick: the person draws a box only where no proposal is right."""
     clicks = 0
     for most in _CLICKS:
         while clicks < most:
             asked = labelling.question(within=pool)
             true = truth.of(asked.path, asked.label)
-            boxes, cost = corrected(asked.boxes, true, 2) if true else ([], 0)
-            labelling.answer(asked.path, asked.label, bool(true), boxes=boxes, complete=True)
-            clicks += 1 + cost
+            kept, missing = judged(asked.boxes, true)
+            drawn = missing[: not kept] if quick else missing
+            labelling.answer(
+                asked.path, asked.label, bool(true), boxes=kept + drawn, complete=drawn == missing
+            )
+            clicks += 1 + (len(asked.boxes) - len(kept) + 2 * len(drawn) if true else 0)
         yield clicks
 
 
@@ -55,33 +60,33 @@ def at_random(labelling: Labelling, truth: Truth, paths: list[str], helped: bool
         for path in paths[start:end]:
             seen = labelling.proposals(path) if helped else []
             for label in labelling.labels:
-                boxes, cost = corrected(
-                    [each.box for each in seen if each.label == label], truth.of(path, label), 3
-                )
-                said += [Said(path, label, "yes", boxes)] if boxes else []
-                clicks += cost
+                proposed = [each.box for each in seen if each.label == label]
+                kept, missing = judged(proposed, truth.of(path, label))
+                said += [Said(path, label, "yes", kept + missing)] if kept or missing else []
+                clicks += len(proposed) - len(kept) + 3 * len(missing)
         labelling.answer_all(said, complete=paths[start:end])
         yield (clicks := clicks + end - start)
 
 
 @click.command(help=__doc__)
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--way", "ways", multiple=True, type=click.Choice(_WAYS))
 @click.option("--seed", default=0)
 @click.option("--nameless", is_flag=True, help="Name the labels by codes, and box one example of each first.")
-def main(folder: Path, seed: int, nameless: bool) -> None:
+def main(folder: Path, ways: tuple[str, ...], seed: int, nameless: bool) -> None:
     dataset = Dataset(folder)
     collection, truth = dataset.collection("standard"), Truth(dataset, nameless)
     paths = np.random.default_rng(seed).permutation(collection.vectors(dataset.pool).paths).tolist()
     names = sorted(label for label in truth.boxes if any(truth.of(path, label) for path in paths))
-    for way in ("questions", "random", "random, with proposals"):
+    for way in ways or _WAYS:
         labelling, first = fresh(collection, names), 0
-        for label in names if nameless and way == "questions" else []:
+        for label in names if nameless and "questions" in way else []:
             path = next(path for path in paths if truth.of(path, label))
             labelling.answer(path, label, box=truth.of(path, label)[0])
             first += 3
         steps = (
-            by_questions(labelling, truth, dataset.pool)
-            if way == "questions"
+            by_questions(labelling, truth, dataset.pool, way != "questions")
+            if "questions" in way
             else at_random(labelling, truth, paths, way != "random")
         )
         for clicks in steps:

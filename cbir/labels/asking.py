@@ -9,6 +9,7 @@ from cbir.ranking.corpus import Corpus
 
 _SAMPLE = 300
 _NEAR_BOUNDARY = 5
+_PATIENCE = 3
 
 
 def next_question(models: list[LabelModel], corpus: Corpus, only: int | None) -> tuple[int, int] | None:
@@ -37,7 +38,10 @@ def _need(model: LabelModel, corpus: Corpus) -> float:
     progress = model.progress(corpus)
     if progress.yes + progress.no + progress.skipped >= corpus.size:
         return 0
-    return 1.01 - 2 * progress.precision * progress.recall / max(progress.precision + progress.recall, 1e-9)
+    if not model.taught:  # It needs a first yes most of all, unless there is none to find.
+        return _PATIENCE / (_PATIENCE + len(model.asked))
+    f1 = 2 * progress.precision * progress.recall / max(progress.precision + progress.recall, 1e-9)
+    return (1.01 - f1) ** 2
 
 
 def _unsure(model: LabelModel, corpus: Corpus) -> np.ndarray:
