@@ -15,6 +15,7 @@ from cbir.labels import splitting
 from cbir.labels.export_folder import write_folder
 from cbir.labels.portable import portable
 from cbir.labels.training_set import Exported, flat_names, gather, intact_files
+from cbir.moments import time_of
 from cbir.ranking.scope import Scope, Within
 from cbir.storage import files, pictures
 from cbir.storage.files import PathLike
@@ -72,6 +73,10 @@ class Export:
                 )
             self.report = self.report._replace(validation=validation)
         if not self.is_folder and entries:
+            if any(time_of(each.name) is not None for each in entries):
+                raise InvalidInput(
+                    "A frame of a video has no file for COCO to name; export it --with-pictures."
+                )
             start = os.fsdecode(files.folder_key(root)) if root else _common(collection.folders())
             self.report = self.report._replace(root=start)
 

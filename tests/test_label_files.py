@@ -159,12 +159,8 @@ def test_a_mistyped_path_labels_no_other_picture(take, collection):
 def test_complete_makes_noes_of_what_is_not_listed_and_is_one_step_to_undo(take, collection):
     labelling = collection.labelling()
     take(f"path,label,x0,y0,x1,y1,notes\n{A},cat,0,0,1,1,\n{B},dog,,,,,\n", complete=True)
-    assert [
-        (each.verdict, each.complete) for each in labelling.answers("cat") + labelling.answers("dog")
-    ] in (
-        [("yes", True), ("no", False), ("no", False), ("yes", False)],
-        [("no", False), ("yes", True), ("yes", False), ("no", False)],
-    )
+    found = [(each.verdict, each.complete) for each in labelling.answers("cat") + labelling.answers("dog")]
+    assert found == [("yes", True), ("no", False), ("yes", False), ("no", False)]
     assert labelling.next_step().text == "Importing in.csv (4 answers)"
     assert labelling.undo() and labelling.answers("cat") == labelling.answers("dog") == []
 

@@ -13,6 +13,7 @@ from cbir.formats import coco, voc, yolo
 from cbir.label_export import Export, labels_csv
 from cbir.label_import import import_labels
 from indexer import index_folders
+from tests.archive import shots, video
 
 BOX = (0.25, 0.25, 0.75, 0.5)
 READERS = {"coco": coco, "yolo": yolo, "voc": voc}
@@ -206,3 +207,21 @@ def test_an_edit_of_one_copys_row_is_not_guessed_at(own, tmp_path):
     (tmp_path / "in.csv").write_bytes(b"\n".join(lines))
     with pytest.raises(CbirError, match="edit both alike"):
         import_labels(own, tmp_path / "in.csv")
+
+
+def test_each_frame_of_a_video_keeps_its_own_answer(tmp_path):
+    (folder := tmp_path / "videos").mkdir()
+    path = str(video(folder / "a.mp4", shots(1, 0.6, 1.2, rate=25), rate=25))
+    with index(folder, tmp_path / "own") as collection:
+        labelling = collection.labelling(["dog"])
+        frames = sorted(collection.search(path).results(3), key=lambda hit: hit.time)
+        labelling.answer(frames[0].path, "dog", relevant=False)
+        for hit, box in zip(frames[1:], [BOX, (0, 0, 0.5, 0.5)], strict=True):
+            labelling.answer(hit.path, "dog", box=box, complete=True)
+        assert labelling.scores()[path]["dog"] > 0
+        assert {each.time for each in labelling.detections()[path]} == {hit.time for hit in frames[1:]}
+        for form in "csv", "yolo":
+            Export(collection, form).save(tmp_path / form)
+            assert import_labels(collection, tmp_path / form, complete=True).unchanged == 3
+        with pytest.raises(CbirError, match="with-pictures"):
+            Export(collection, "coco")

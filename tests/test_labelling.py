@@ -14,6 +14,7 @@ from cbir.label_import import import_folders
 from cbir.labels import teaching
 from cbir.labels.answers import Said
 from cbir.storage.marks import MarkRow
+from tests.manual import blocks
 
 NAMES = ["dahlia", "coffee", "astronaut"]
 
@@ -39,8 +40,8 @@ def answer_some(labelling, subjects, count):
 
 def test_answers_improve_the_pictures_not_asked_about(labelling, subjects):
     before = labelling.scores()
-    asked = answer_some(labelling, subjects, 60)
-    assert len(set(asked)) == 60 and {label for _, label in asked} == set(NAMES)
+    asked = answer_some(labelling, subjects, 80)
+    assert len(set(asked)) == 80 and {label for _, label in asked} == set(NAMES)
 
     def precision(scores, name):
         paths = [path for path in scores if (path, name) not in asked]
@@ -184,3 +185,12 @@ def test_questions_go_most_to_the_weakest_label_and_estimates_tell_which_it_is(c
         asked.append((question := labelling.question()).label)
         labelling.answer(question.path, question.label, question.path in truth[question.label])
     assert asked.count("noise") >= 22
+
+
+def test_the_manuals_example_works(collection, samples, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("CBIR_COLLECTION", str(collection.db.directory))
+    (tmp_path / "sample_images").symlink_to(samples)
+    (code,), names = blocks("labelling.md", "python"), {}
+    exec(code, names)
+    assert len(list((tmp_path / "set/labels/val").iterdir())) == names["export"].report.validation > 10

@@ -9,13 +9,16 @@ from typing import NamedTuple
 from cbir.boxes import Box, checked_box
 from cbir.errors import CbirError, InvalidInput
 from cbir.formats.spreadsheets import csv_chunks, readings, unguarded
+from cbir.moments import at, time_of
 
 _CORNERS = ("x0", "y0", "x1", "y1")
 _HEADINGS = {
     "path": ("path", "file", "filepath", "filename", "imagepath", "image", "photo"),
     "label": ("label", "labels", "class", "classname", "category", "tag"),
     "relevant": ("relevant", "answer", "verdict", "present", "value"),
-    **{name: (name,) for name in ("source", "score", *_CORNERS, "picture", "complete", "origin")},
+    **{
+        name: (name,) for name in ("source", "score", *_CORNERS, "picture", "complete", "origin", "videotime")
+    },
 }
 _YES = {"yes", "y", "true", "1", "1.0", "1,0"}
 _NO = {"no", "n", "false", "0", "0.0", "0,0"}
@@ -76,9 +79,10 @@ def chunks(facts: Iterable[Fact]) -> Iterator[bytes]:
             *("answer" if answered else "prediction", fact.score, *(fact.box or [None] * 4), fact.picture),
             "yes" if fact.complete else "",
             f"#{_checksum(fact.path)} {fact.label if answered else ''}".strip(),
+            time_of(fact.path),
         )
 
-    return csv_chunks(list(_HEADINGS), map(cells, facts))
+    return csv_chunks([*list(_HEADINGS)[:-1], "video_time"], map(cells, facts))
 
 
 def _checksum(path: str) -> str:
@@ -144,7 +148,16 @@ def _row(line: int, cells: dict[str, str]) -> Row:
     if predicted and relevant is False:
         raise InvalidInput("To correct a prediction, also change its source to `answer`.")
     complete = bool(_verdict(cells.get("complete", "")))
-    return Row(line, path, label, relevant, _box(cells), complete, predicted, origin)
+    return Row(line, at(path, _time(cells)), label, relevant, _box(cells), complete, predicted, origin)
+
+
+def _time(cells: dict[str, str]) -> float | None:
+    if not (cell := cells.get("videotime", "").strip()):
+        return None
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        raise InvalidInput(f"{cell!r} is not a number of seconds.") from None
 
 
 def _origin(cells: dict[str, str]) -> Origin | None:

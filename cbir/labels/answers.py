@@ -173,6 +173,10 @@ class Answers:
         row = marks.latest(self._db, self._id(label), picture)
         return marks_for(self._db, [row or MarkRow(picture, "cleared")])[0]
 
+    def last_boxes(self, image: Source, label: str) -> tuple[Box, ...]:
+        """The boxes that a yes would bring back, where the answer is not one now."""
+        return marks.last_boxes(self._db, self._id(label), self._context.images.find(image))
+
     def undo(self) -> bool:
         """Take back the last step: an answer, several given at once, or an import. False if there is none."""
         return marks.undo(self._db, list(self._ids().values()))

@@ -110,7 +110,7 @@ def _wanted(
 ) -> dict[int, MarkRow | None]:
     """One label's answers, as the file has them. None is no answer."""
     rows: dict[int, MarkRow | None] = {}
-    for picture in sorted(told.pictures | said.keys()):
+    for picture in dict.fromkeys([*said, *sorted(told.pictures)]):
         whole = complete and picture in told.pictures and (name, picture) not in told.partial
         stated, before = said.get(picture), held.get(picture)
         if stated and whole and stated.boxes:

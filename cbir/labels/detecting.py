@@ -24,11 +24,12 @@ _CHUNK = 100
 
 
 class Detection(NamedTuple):
-    """An object. A score above 0 means that it is likely."""
+    """An object. A score above 0 means that it is likely. time: seconds into a video."""
 
     label: str
     box: Box
     score: float
+    time: float | None = None
 
 
 def detect(
@@ -83,7 +84,7 @@ def corrected(seen: list[Detection], answers: dict[str, MarkRow]) -> list[Detect
             if row.boxes and own and not row.complete:
                 fits = overlaps(np.array([each.box for each in own]), np.array(row.boxes)).max(axis=1)
                 seen += [each for each, fit in zip(own, fits, strict=True) if fit <= _SAME]
-    return sorted(seen, key=lambda each: -each.score)
+    return seen
 
 
 def boxed_hits(model: LabelModel, corpus: Corpus, ids: np.ndarray) -> Iterator[Hit]:

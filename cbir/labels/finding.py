@@ -11,6 +11,7 @@ from pathlib import Path, PurePath
 
 from cbir.errors import NotFound, UnreadableImage
 from cbir.formats.annotations import Annotated
+from cbir.moments import at, time_of
 from cbir.reading.decode import decode
 from cbir.storage import files, identities
 from cbir.storage.database import Database
@@ -22,7 +23,9 @@ def picture_at(db: Database, base: PathLike, path: str) -> int | None:
     """The indexed picture at a path, as a person or another system may have written it."""
     typed = path.strip().replace("\\", "/")
     forms = [path, typed, unicodedata.normalize("NFC", typed), unicodedata.normalize("NFD", typed)]
-    found = (files.picture_at(db, os.path.join(base, form)) for form in dict.fromkeys(forms))
+    found = (
+        files.picture_at(db, at(os.path.join(base, form), time_of(path))) for form in dict.fromkeys(forms)
+    )
     return None if "\0" in path else next(filter(None, found), None)
 
 

@@ -11,6 +11,7 @@ from cbir.labels.answers import Answers
 from cbir.labels.asking import next_question
 from cbir.labels.detecting import Detection, boxed_hits, corrected, detect
 from cbir.labels.model import LabelModel, Models, Progress
+from cbir.moments import time_of
 from cbir.ranking.context import Context
 from cbir.ranking.corpus import Corpus
 from cbir.ranking.hits import Hit, Mark, marks_for
@@ -107,14 +108,16 @@ class Labelling(Answers):
         """Every file's score for every label; above 0 means yes. An answer decides the sign."""
         if not (models := self._models()):
             return {}
-        corpus, found = self._context.corpus(within), {}
+        corpus = self._context.corpus(within)
+        found: dict[str, list[float]] = {}
         for ids, bags in corpus.scan():
             holders = corpus.holders(ids)
             scores = np.column_stack([model.scores(ids, bags) for model in models.values()])
             for picture, row in zip(ids.tolist(), scores.tolist(), strict=True):
                 for file in holders.get(picture, []):
-                    found[file.path] = dict(zip(models, row, strict=True))
-        return found
+                    # A video has the best of its frames' scores.
+                    found[file.path] = list(map(max, found.get(file.path, row), row))
+        return {path: dict(zip(models, row, strict=True)) for path, row in found.items()}
 
     @one_thread
     def detections(self, within: Within = None, threshold: float = 0.0) -> dict[str, list[Detection]]:
@@ -130,8 +133,9 @@ class Labelling(Answers):
                 answers = {name: said[picture, name] for name in models if (picture, name) in said}
                 kept = [each for each in corrected(seen, answers) if each.score > threshold]
                 for file in holders.get(picture, []):
-                    found.setdefault(file.path, []).extend(kept)
-        return found
+                    timed = (each._replace(time=time_of(file.path)) for each in kept)
+                    found.setdefault(file.path, []).extend(timed)
+        return {path: sorted(seen, key=lambda each: -each.score) for path, seen in found.items()}
 
     @one_thread
     def proposals(self, image: Source) -> list[Detection]:

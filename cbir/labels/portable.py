@@ -8,6 +8,7 @@ from PIL import Image
 
 from cbir.errors import UnreadableImage
 from cbir.formats.jpeg import bare_jpeg
+from cbir.moments import time_of
 from cbir.reading.decode import decode
 
 _LOSSLESS = {".png", ".bmp", ".gif", ".tif", ".tiff", ".ppm", ".pgm", ".tga", ".psd"}
@@ -20,7 +21,8 @@ def portable_suffix(path: str) -> str:
 
 def portable(path: str, digest: str, size: tuple[int, int], suffix: str) -> bytes:
     """A JPEG that looks the same without its metadata keeps its very pixels."""
-    if suffix == ".jpg" and (bare := bare_jpeg(Path(path).read_bytes())):
+    is_still = time_of(path) is None
+    if suffix == ".jpg" and is_still and (bare := bare_jpeg(Path(path).read_bytes())):
         with suppress(UnreadableImage, OSError):
             if Image.open(io.BytesIO(bare)).mode in ("RGB", "L") and decode(bare).digest == digest:
                 return bare

@@ -10,6 +10,7 @@ from cbir.errors import NotFound
 from cbir.formats.annotations import Annotated, DataSet, Shape
 from cbir.labels.labelling import Labelling
 from cbir.labels.portable import portable_suffix
+from cbir.moments import time_of
 from cbir.ranking.hits import Hit, Mark
 from cbir.ranking.scope import Within
 from cbir.storage import files, pictures
@@ -138,6 +139,8 @@ def flat_names(entries: list[Annotated], suffix: str | None) -> list[str]:
     for each in entries:
         stem = re.sub(r'[\s<>:"/\\|?*\x00-\x1f\ud800-\udfff]|^\.', "_", PurePath(each.name).stem)
         stem = stem.encode()[:_LONGEST_STEM].decode(errors="ignore")
+        if (time := time_of(each.name)) is not None:
+            stem += f"-{round(1000 * time)}ms"
         if folded(stem) in taken or re.fullmatch(r"(?i)classes|con|prn|aux|nul|(com|lpt)\d", stem):
             stem += f"-{each.picture}"
         taken.add(folded(stem))

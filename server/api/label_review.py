@@ -1,6 +1,7 @@
 """Looking over a label's predictions and answers."""
 
-from typing import Any, Literal
+from collections.abc import Callable
+from typing import Any, Literal, TypeVar
 
 from apiflask import APIBlueprint
 from pydantic import Field
@@ -12,6 +13,7 @@ from server.api.shapes import PAGE, Count, Digest, Fractions, Input, Match, Offs
 from server.site import site
 
 blueprint = APIBlueprint("label_review", __name__, url_prefix="/api/labels")
+T = TypeVar("T")
 
 
 class Paged(Scoped):
@@ -23,8 +25,8 @@ class Paged(Scoped):
         """Enough to tell whether there are more."""
         return self.offset + self.n + 1
 
-    def page(self, name: str, found: list[Any]) -> dict[str, Any]:
-        return {name: found[self.offset :][: self.n], "more": len(found) >= self.depth}
+    def page(self, name: str, found: list[T], shown: Callable[[T], dict[str, Any]]) -> dict[str, Any]:
+        return {name: list(map(shown, found[self.offset :][: self.n])), "more": len(found) >= self.depth}
 
 
 class PageQuery(Paged, OneLabel):
@@ -79,13 +81,13 @@ class Annotations(Output):
 
 
 def _results(hits: list[Hit], query: PageQuery) -> dict[str, Any]:
-    label, page = labelling().spelling(query.label), query.page("results", hits)
+    label = labelling().spelling(query.label)
 
     def result(hit: Hit) -> dict[str, Any]:
         said = labelling().answer_to(PictureId(hit.picture), label)
         return {**match_of(hit), "answer": None if said.verdict == "cleared" else answered(label, said)}
 
-    return {**page, "results": list(map(result, page["results"]))}
+    return query.page("results", hits, result)
 
 
 @blueprint.get("/answers")
@@ -94,9 +96,8 @@ def _results(hits: list[Hit], query: PageQuery) -> dict[str, Any]:
 def answers(query: AnswersQuery) -> dict[str, Any]:
     """Page through a label's answers of one kind."""
     label, every = labelling().spelling(query.label), labelling().answers(query.label, query.scope())
-    return query.page(
-        "marks", [answered(label, each) for each in every[::-1] if each.verdict == query.verdict]
-    )
+    found = [each for each in reversed(every) if each.verdict == query.verdict]
+    return query.page("marks", found, lambda each: answered(label, each))
 
 
 @blueprint.get("/predictions")
@@ -125,7 +126,8 @@ def suggestions(query: PageQuery) -> dict[str, Any]:
 @blueprint.output(Doubts)
 def doubts(query: DoubtsQuery) -> dict[str, Any]:
     """Page through the answers most likely to be wrong."""
-    return query.page("marks", labelling().doubts(query.depth, query.scope(), query.label or None))
+    found = labelling().doubts(query.depth, query.scope(), query.label or None)
+    return query.page("marks", found, lambda each: answered(each.label, each))
 
 
 @blueprint.get("/picture")

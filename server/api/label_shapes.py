@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import Field
 
+from cbir.images import PictureId
 from cbir.labels.labelling import Labelling
 from cbir.ranking.hits import Mark
 from cbir.ranking.scope import Scope
@@ -24,7 +25,7 @@ class Scoped(InFolder):
 
 
 class Answered(Marked):
-    """`verdict` is yes, no, skip or clear."""
+    """`verdict` is yes, no, skip or clear. The `boxes` of a no are those that a yes would bring back."""
 
     label: str
     complete: bool = Field(description="The picture has no more of the label than `boxes`.")
@@ -35,4 +36,6 @@ def labelling() -> Labelling:
 
 
 def answered(label: str, mark: Mark) -> dict[str, Any]:
-    return {**vars(mark), "label": label, "verdict": "clear" if mark.verdict == "cleared" else mark.verdict}
+    boxes = labelling().last_boxes(PictureId(mark.picture), label) if mark.verdict == "no" else mark.boxes
+    verdict = "clear" if mark.verdict == "cleared" else mark.verdict
+    return {**vars(mark), "label": label, "verdict": verdict, "boxes": boxes}

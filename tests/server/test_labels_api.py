@@ -1,3 +1,6 @@
+import io
+import zipfile
+
 import pytest
 
 NAME = "../a/b? 100% <i>é</i>"
@@ -120,3 +123,24 @@ def test_doubts_come_a_page_at_a_time_with_their_labels(client, pictures):
     )
     doubts = [each["doubt"] for each in first["marks"] + rest["marks"] if each["label"] == NAME]
     assert (first["more"], rest["more"], len(doubts)) == (True, False, 7) and doubts == sorted(doubts)[::-1]
+
+
+def test_a_no_tells_the_boxes_that_a_yes_brings_back(client, pictures):
+    client.post(
+        "/api/labels/answers", json={"label": NAME, "picture": pictures[5], "verdict": "yes", "boxes": BOXES}
+    )
+    for verdict in "no", "yes":
+        (changed,) = answer(client, NAME, pictures[5], verdict).json["changed"]
+        assert (changed["verdict"], changed["boxes"]) == (verdict, BOXES)
+
+
+def test_a_training_set_comes_as_a_zip_that_its_report_foretells(client, pictures):
+    client.post(
+        "/api/labels/answers", json={"label": NAME, "picture": pictures[5], "verdict": "yes", "boxes": BOXES}
+    )
+    report = client.get("/api/labels/export/report?format=yolo").json
+    assert (report["pictures"], report["boxes"], len(report["unboxed"])) == (1, 2, 1)
+    with zipfile.ZipFile(io.BytesIO(client.get("/api/labels/export?format=yolo").data)) as archive:
+        (labels,) = (name for name in archive.namelist() if name.startswith("labels/"))
+        assert len(archive.read(labels).splitlines()) == 2
+        assert report["unboxed"][0] in archive.read("not-included.txt").decode()
