@@ -1,7 +1,7 @@
 // A picture whose boxes can be removed, moved, resized and added to, with a close-up of each beneath it.
 
 import { fill, h } from "./dom.js";
-import { adjusted, sameBox, viewOf } from "./parts.js";
+import { adjusted, area, sameBox, squareOf, viewOf } from "./parts.js";
 import { figure, place } from "./picture.js";
 import { Pointer } from "./pointer.js";
 import { iconButton } from "./widgets.js";
@@ -40,7 +40,7 @@ export class BoxEditor extends Pointer {
     this.onchange = onchange;
     this.zoom.frame.append(this.#others, this.#layer);
     const add = iconButton("plus", "Add a box", () => this.#add(this.#middle()), { kind: ".add", key: "B" });
-    this.element = h("div.editor", null, this.element, h("div.tray", null, this.#crops, add));
+    this.element = h("div.editor", null, this.element, h("div.tray", null, this.#crops, add, this.tools));
   }
 
   /** `proposed` boxes are not confirmed yet. `others` are only shown: {label, boxes, proposed, choose}. */
@@ -57,9 +57,9 @@ export class BoxEditor extends Pointer {
       element.region = { boxes: [box] };
       element.classList.toggle("topmost", box[1] < 0.07);
       // The largest go underneath, so that each can be reached.
-      element.style.zIndex = Math.round(1000 * (1 - (box[2] - box[0]) * (box[3] - box[1])));
+      element.style.zIndex = Math.round(1000 * (1 - area(box)));
       const crop = this.#crops.children[i] ?? this.#crops.appendChild(this.#crop(i));
-      crop.querySelector(".figure").show({ boxes: [box] }, this.#near(i));
+      crop.querySelector(".figure").show({ boxes: [box] }, squareOf(box, this.card));
     });
     const other = ({ label, boxes, proposed, choose }) =>
       boxes.map((box) => {
@@ -100,7 +100,6 @@ export class BoxEditor extends Pointer {
       { "aria-label": `Look at box ${index + 1}`, onclick },
       figure(this.card, {}),
     );
-    look.style.aspectRatio = this.card.width / this.card.height;
     return h("div", null, look, this.#remover(index, `Remove box ${index + 1}`));
   }
 

@@ -5,6 +5,7 @@ const STEPS = 10_000;
 const END_OF_RING = "\uffff";
 /** A close-up is this many times as wide as its box, and at least so many pixels of the original. */
 const CONTEXT = 2.6;
+const SQUARE_CONTEXT = 1.6;
 const FEWEST_PIXELS = 72;
 
 export const area = ([x0, y0, x1, y1]) => (x1 - x0) * (y1 - y0);
@@ -37,6 +38,17 @@ export function viewOf({ boxes: [box] = [] }, { width, height }) {
   if (side > 0.6) return WHOLE;
   const [left, top] = [x0 + x1, y0 + y1].map((twice) => clamp((twice - side) / 2, 0, 1 - side));
   return [left, top, left + side, top + side];
+}
+
+/** A tighter view of one box, for rows of crops. It is square as far as the picture allows. */
+export function squareOf([x0, y0, x1, y1], { width, height }) {
+  const pixels = Math.max(
+    SQUARE_CONTEXT * Math.max((x1 - x0) * width, (y1 - y0) * height),
+    FEWEST_PIXELS / 2,
+  );
+  const sides = [width, height].map((whole) => Math.min(1, pixels / whole));
+  const [left, top] = [x0 + x1, y0 + y1].map((twice, i) => clamp((twice - sides[i]) / 2, 0, 1 - sides[i]));
+  return [left, top, left + sides[0], top + sides[1]];
 }
 
 /** A part without the further boxes that lie outside a view: a yes confirms only what was seen. */

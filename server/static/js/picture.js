@@ -37,18 +37,18 @@ export function figure(card, part = card, view = WHOLE) {
   const [thumbnail, overlay] = [image({ src: thumbnailUrl(picture) }), svg("svg", { "aria-hidden": true })];
   const window = h("span.window", null, thumbnail, overlay);
   const element = h("span.figure", null, window);
-  element.style.setProperty("--shape", width / height);
   let [drawn, sharp] = [];
 
   element.show = (part, view) => {
     const state = [part.boxes, part.outline, view].join("|");
     if (state === drawn) return;
     drawn = state;
-    const [x0, y0, side] = [view[0], view[1], view[2] - view[0]];
-    overlay.setAttribute("viewBox", [x0 * width, y0 * height, side * width, side * height].join(" "));
+    const [x0, y0, across, down] = [view[0], view[1], view[2] - view[0], view[3] - view[1]];
+    element.style.setProperty("--shape", (across * width) / (down * height));
+    overlay.setAttribute("viewBox", [x0 * width, y0 * height, across * width, down * height].join(" "));
     fill(overlay, highlight(part, card));
     // The thumbnail, enlarged, stands in until the original's pixels come.
-    place(thumbnail, [-x0 / side, -y0 / side, (1 - x0) / side, (1 - y0) / side]);
+    place(thumbnail, [-x0 / across, -y0 / down, (1 - x0) / across, (1 - y0) / down]);
     const src = view !== WHOLE && cropUrl(picture, view, CLOSE_UP_SIDE);
     if (src === sharp?.getAttribute("src")) return;
     sharp?.remove();

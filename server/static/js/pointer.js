@@ -27,7 +27,8 @@ export class Pointer {
     const overlay = svg("svg", attributes, margins, regions, this.chosen);
     this.zoom = new Zoom(card, () => this.whole.setAttribute("aria-pressed", this.zoom.scale === 1));
     this.zoom.frame.append(overlay);
-    this.element = h("div.pointer", null, this.zoom.element, this.#tools(keys));
+    this.tools = this.#tools(keys);
+    this.element = h("div.pointer", null, this.zoom.element, this.tools);
     this.element.style.setProperty("--ratio", card.width / card.height);
 
     const pick = (picked) => {

@@ -4,7 +4,7 @@
 
 import { api } from "../api.js";
 import { fill, h } from "../dom.js";
-import { WHOLE, viewOf } from "../parts.js";
+import { WHOLE, squareOf } from "../parts.js";
 import { figure } from "../picture.js";
 import { store } from "../store.js";
 import { stepTaken, undoButtons, wholeButton } from "../toolbar.js";
@@ -27,7 +27,8 @@ export async function crops({ query: { label, folder }, visit, signal, linkTo })
     let room = capacity;
     for (const card of results.filter(({ score }) => score > 0)) {
       if (screen.some(({ picture }) => picture === card.picture)) continue;
-      if ((room -= card.boxes.length) < 0 && screen.length) break;
+      if (card.boxes.length > room && screen.length) continue;
+      room -= card.boxes.length;
       screen.push(card);
     }
     visit.set({ screen, unticked: new Set() });
@@ -71,7 +72,7 @@ export async function crops({ query: { label, folder }, visit, signal, linkTo })
       "data-picture": card.picture,
       onclick,
     };
-    const picture = figure(card, part, store.whole ? WHOLE : viewOf(part, card));
+    const picture = figure(card, part, store.whole ? WHOLE : squareOf(box, card));
     return Object.assign(h("button", attributes, picture, icon("yes"), icon("no")), { box });
   }
 
@@ -114,7 +115,7 @@ export async function crops({ query: { label, folder }, visit, signal, linkTo })
   addEventListener("keydown", (event) => event.target.closest("dialog, input") || onkeydown(event), {
     signal,
   });
-  const heading = h("h2", null, "Untick what is no ", h("em", null, label));
+  const heading = h("h2", null, "Untick those that are not ", h("em", null, label));
   const steps = undoButtons(visit, (which) => inTurn(() => retrace(which)), signal);
   return h(
     "section.asking",

@@ -22,11 +22,12 @@ function panel(visit, query, card, first, advance, signal) {
   const answer = (said, label = visit.editing) => say(visit, query, [{ picture, label, ...said }]);
   const editor = new BoxEditor(card, (boxes) => answer(boxed(boxes)));
 
-  /** An answer for the list's own label goes on to the next picture. */
+  /** An answer for the list's own label goes on to the next picture, unless it is a yes that has no box yet. */
   const verdictButton = (verdict, text, said) => {
     const onclick = () => {
-      answer(said());
-      if (visit.editing === first) advance();
+      const given = said();
+      answer(given);
+      if (visit.editing === first && (verdict === "no" || given.boxes)) advance();
     };
     const element = button(text, onclick, { kind: `.${verdict}`, symbol: verdict, key: text[0] });
     return Object.assign(element, { value: verdict });
