@@ -4,7 +4,7 @@ import { api } from "../api.js";
 import { BoxEditor } from "../box-editor.js";
 import { fill, h } from "../dom.js";
 import { stepTaken, undoButtons } from "../toolbar.js";
-import { button, reword } from "../widgets.js";
+import { button, reword, whileBusy } from "../widgets.js";
 import { count } from "../words.js";
 import { accepted, boxed, rowOf, say, sheetOf, tell } from "./label-sheet.js";
 
@@ -41,7 +41,7 @@ function panel(visit, query, card, first, advance, signal) {
   function finish() {
     const shown = rows().filter(({ boxes }) => boxes.length);
     const answers = shown.map((row) => ({ picture, label: row.label, ...accepted(row) }));
-    say(visit, query, answers, [picture]);
+    whileBusy("Learning from it…", () => say(visit, query, answers, [picture]));
     advance();
   }
   const complete = button("Mark complete", finish, { kind: ".primary", symbol: "select", key: "K" });

@@ -13,7 +13,7 @@ import { number } from "../words.js";
 import { answerGrid } from "./label-grid.js";
 
 const ADVICE = {
-  examples: "Tick a picture that shows it. Better still, open one and click the part that does.",
+  examples: "Tick a picture whose boxes are right, or open one and correct them.",
   predicted: "The most likely first. Tick what is right and cross what is wrong.",
   yes: "What you have said has this label. Open a picture to change its boxes.",
   no: "What you have said does not have this label.",
