@@ -11,7 +11,7 @@ from cbir import Collection
 from cbir.errors import InvalidInput, NotFound
 from cbir.label_export import labels_csv
 from cbir.label_import import import_folders
-from cbir.labels import teaching
+from cbir.labels import asking, teaching
 from cbir.labels.answers import Said
 from cbir.storage.marks import MarkRow
 from tests.manual import blocks
@@ -194,3 +194,21 @@ def test_the_manuals_example_works(collection, samples, tmp_path, monkeypatch):
     (code,), names = blocks("labelling.md", "python"), {}
     exec(code, names)
     assert len(list((tmp_path / "set/labels/val").iterdir())) == names["export"].report.validation > 10
+
+
+def test_of_a_labels_unsure_pictures_the_one_with_the_oddest_count_of_labels_is_asked(
+    labelling, collection, subjects
+):
+    """Eq. 1 of MIML-AL."""
+    for _ in range(15):
+        question, scores = labelling.question(), labelling.scores()
+        counts = {path: sum(score > 0 for score in each.values()) for path, each in scores.items()}
+        asked = [each.path for name in NAMES for each in labelling.answers(name)]
+        corpus = collection.corpus()
+        unsure = corpus.holders(asking._unsure(labelling._model(question.label), corpus))
+        values = {
+            path: abs(counts[path] - np.mean(list(counts.values()))) / max(0.5, asked.count(path))
+            for path in (holders[0].path for holders in unsure.values())
+        }
+        assert values[question.path] == pytest.approx(max(values.values()))
+        answer_some(labelling, subjects, 1)

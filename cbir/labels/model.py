@@ -121,7 +121,7 @@ def _fitted(
     told = told_of_things(images, corpus, taught, counts, found)
     if values.max() > 0 and not (told.keys.any() or told.unboxed.any()):
         return fit, None
-    detector, best = fit_detector(told, space.word_points(images.words(name)))
+    detector, best = fit_detector(told, space.word_points(images.words(name)), corpus.bags.nouns)
     return with_things(fit, detector, best, told, values, counts), detector
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from cbir.learning import odds
 from cbir.learning.bags import Bags
 from cbir.learning.space import unit
+from cbir.learning.thing_feedback import naming
 from cbir.learning.thing_space import BLOCKS
 
 _SCALE = np.repeat([1, 0.7, 1], [block.stop - block.start for block in BLOCKS]).astype(np.float32)
@@ -47,12 +48,19 @@ class Detector(NamedTuple):
     bias: float
 
 
-def fit_detector(told: Told, name: np.ndarray) -> tuple[Detector, np.ndarray]:
-    """name: (t,) a point. Also returns each bag's best score, from a fit that was not told of that bag."""
+def fit_detector(told: Told, name: np.ndarray, nouns: np.ndarray) -> tuple[Detector, np.ndarray]:
+    """name: (t,) a point. nouns: (n, t) more, of which the one that fits stands in for a name that does not.
+
+    Also returns each bag's best score, from a fit that was not told of that bag.
+    """
     things, likeness = told.things, told.things.instances @ name
     spread = max(float(likeness.std()), 1e-6)
-    start = name * np.float32(_NAME * _aptness(told, likeness) / spread)
-    keys = np.flatnonzero(told.keys)[:_MOST_KEYS]
+    aptness, keys = _aptness(told, likeness), np.flatnonzero(told.keys)[:_MOST_KEYS]
+    start = name * np.float32(_NAME * aptness / spread)
+    if len(keys) and aptness < 1:
+        noun = naming(things.instances[keys], nouns, things.take(range(len(things))[-30:]))
+        width = max(float((things.instances @ unit(noun)).std()), 1e-6)
+        start += noun * np.float32(_NAME * (1 - aptness) / (width * np.sqrt(2)))
     guesses = _guesses(told, keys, start)[: _MOST_KEYS - len(keys)]
     if not len(keys := np.append(keys, guesses)):
         detector = Detector(start, _NAME_ALONE - float(likeness.mean()) * _NAME / spread)

@@ -58,7 +58,7 @@ def _starts(evidence: Evidence, others: Bags, count: int) -> np.ndarray:
     return points if evidence.thing_text is None else points + _TEXT_ANCHOR * evidence.thing_text
 
 
-def _naming(keys: np.ndarray, nouns: np.ndarray, others: Bags) -> np.ndarray:
+def naming(keys: np.ndarray, nouns: np.ndarray, others: Bags) -> np.ndarray:
     """(WIDTH,) the point of the noun that fits the keys, as far as one does.
 
     A noun knows of more kinds of chair than a few examples do.
@@ -90,7 +90,7 @@ def learn(
     keys = positives.instances[positives.argmax(positives.instances @ starts.mean(axis=0))]
     weights = _WEIGHT * block_weights(keys, others)
     if evidence.thing_text is None and evidence.nouns is not None and len(others):
-        starts = starts + _NOUN_ANCHOR * _naming(keys, evidence.nouns, others)
+        starts = starts + _NOUN_ANCHOR * naming(keys, evidence.nouns, others)
 
     def cut(bags: Bags, count: int) -> Bags:
         things = _things(bags)

@@ -36,9 +36,9 @@ class Scenes:
         unboxed = (np.arange(len(bags)) < yes) & (boxed == 0)
         return Told(bags, np.zeros(len(keys)), keys, negative, unsure, np.ones(len(bags)), unboxed)
 
-    def judge(self, told, name, against=0):
+    def judge(self, told, name, against=0, nouns=()):
         """AP, and the share of the objects that score above 0."""
-        (point, bias), _ = fit_detector(told, name)
+        (point, bias), _ = fit_detector(told, name, np.array([self.code, *nouns]))
         kinds = np.repeat([1, against], [200, 2000])
         scores = self.things(kinds) @ point + bias
         return average_precision_score(kinds == 1, scores), (scores[:200] > 0).mean()
@@ -50,6 +50,7 @@ def test_a_name_helps_a_first_example_and_a_code_does_no_harm(seed):
     told = scenes.told(1, 30)
     named, coded, bare = (scenes.judge(told, name)[0] for name in (scenes.name, scenes.code, 0 * scenes.code))
     assert named > bare + 0.3 and coded > bare - 0.05
+    assert scenes.judge(told, scenes.code, nouns=[scenes.name])[0] > bare + 0.1
 
 
 @pytest.mark.parametrize("seed", range(3))
