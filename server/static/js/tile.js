@@ -97,7 +97,7 @@ export class Tile {
     this.element.dataset.verdict = verdict;
     for (const button of this.buttons) button.setAttribute("aria-pressed", button.value === verdict);
     this.figure.show(part, viewFor(part, this.card));
-    fill(this.badges, badges(this.card, part));
+    if (part !== this.drawn) fill(this.badges, badges(this.card, (this.drawn = part)));
   }
 }
 
