@@ -93,7 +93,7 @@ def click_a_region(page, scope):
     for share in (0.5, 0.3, 0.7, 0.1, 0.9):
         place = spot(scope.locator(".lens"), share, share)
         page.mouse.move(*place)
-        if box := page.evaluate("([x, y]) => document.elementFromPoint(x, y).region?.boxes[0]", list(place)):
+        if box := page.evaluate("document.querySelector('.pointed')?.region.boxes[0]"):
             page.mouse.click(*place)
             return box
     raise AssertionError("No region lies on the diagonal")

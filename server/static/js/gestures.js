@@ -10,8 +10,9 @@ const middle = ([one, other]) => ({ x: (one.x + other.x) / 2, y: (one.y + other.
 /**
  * A mouse draws, or with Shift or another button moves the picture. A finger draws only while `armed()`,
  * so that a swipe scrolls. `draw(box)` previews, `draw(null)` ends that, and `pick(part)` is the result.
+ * `regionAt(event)` is what a click would pick.
  */
-export function followGestures(zoom, { armed, draw, pick }) {
+export function followGestures(zoom, { armed, draw, pick, regionAt }) {
   const { element } = zoom;
   const down = new Map();
   let gesture = null;
@@ -43,7 +44,7 @@ export function followGestures(zoom, { armed, draw, pick }) {
     const scrolls = pointerType === "touch" || (pointerType === "pen" && TOUCH_SCREEN.matches);
     const draws = scrolls ? armed() : !button && !shiftKey;
     // A second finger makes a pinch of whatever the first began.
-    gesture = down.size ? {} : { x, y, from: zoom.at(event), draws, region: event.target.region };
+    gesture = down.size ? {} : { x, y, from: zoom.at(event), draws, region: regionAt(event) };
     down.set(event.pointerId, { x, y });
     element.setPointerCapture(event.pointerId);
   });

@@ -51,6 +51,15 @@ export function squareOf([x0, y0, x1, y1], { width, height }) {
   return [left, top, left + sides[0], top + sides[1]];
 }
 
+/**
+ * How unlikely it is that a click at [x, y] means a box: large ones and those clicked off centre count for less,
+ * and so do those late in the picture's list, where the things that are most like objects come first.
+ */
+export function misfit(box, rank, point) {
+  const off = (i) => (point[i] - (box[i] + box[i + 2]) / 2) / (box[i + 2] - box[i]);
+  return Math.log(area(box)) / 2 + 10 * (off(0) ** 2 + off(1) ** 2) + rank / 20;
+}
+
 /** A part without the further boxes that lie outside a view: a yes confirms only what was seen. */
 export const seenIn = ({ boxes = [], outline }, view) => ({
   outline,

@@ -2,7 +2,7 @@
 
 import { url } from "./api.js";
 import { fill, h, svg } from "./dom.js";
-import { WHOLE, pathOf, viewOf } from "./parts.js";
+import { WHOLE, area, pathOf, squareOf } from "./parts.js";
 
 const CLOSE_UP_SIDE = 448;
 
@@ -49,7 +49,7 @@ export function figure(card, part = card, view = WHOLE) {
     fill(overlay, highlight(part, card));
     // The thumbnail, enlarged, stands in until the original's pixels come.
     place(thumbnail, [-x0 / across, -y0 / down, (1 - x0) / across, (1 - y0) / down]);
-    const src = view !== WHOLE && cropUrl(picture, view, CLOSE_UP_SIDE);
+    const src = area(view) < 1 && cropUrl(picture, view, CLOSE_UP_SIDE);
     if (src === sharp?.getAttribute("src")) return;
     sharp?.remove();
     sharp = src ? image({ class: "crop", loading: "lazy", fetchpriority: "low", src }) : null;
@@ -61,4 +61,8 @@ export function figure(card, part = card, view = WHOLE) {
 
 /** A card's part, as near as makes sense. */
 export const closeUp = (card, label) =>
-  h("span.close-up", { role: "img", "aria-label": label }, figure(card, card, viewOf(card, card)));
+  h(
+    "span.close-up",
+    { role: "img", "aria-label": label },
+    figure(card, card, squareOf(card.boxes[0] ?? WHOLE, card)),
+  );

@@ -3,7 +3,7 @@
 import { api } from "./api.js";
 import { fill, h, svg } from "./dom.js";
 import { followGestures } from "./gestures.js";
-import { WHOLE, area, pathOf, sameBox, seenIn, viewOf } from "./parts.js";
+import { WHOLE, area, misfit, pathOf, sameBox, seenIn, viewOf } from "./parts.js";
 import { highlight } from "./picture.js";
 import { store } from "./store.js";
 import { button, iconButton } from "./widgets.js";
@@ -39,13 +39,20 @@ export class Pointer {
       overlay.classList.toggle("dragging", Boolean(box));
       this.show(this.part, box);
     };
-    followGestures(this.zoom, { armed: () => this.#armed, draw, pick });
+    const regionAt = (event) => this.#regionAt(event, regions);
+    followGestures(this.zoom, { armed: () => this.#armed, draw, pick, regionAt });
+    const light = (region) => {
+      for (const path of regions.children) path.classList.toggle("pointed", path.region === region);
+    };
+    overlay.addEventListener("pointermove", (event) =>
+      light(event.pointerType !== "touch" && regionAt(event)),
+    );
+    overlay.addEventListener("pointerleave", () => light(null));
     this.show(part);
     this.zoom.show(store.whole ? WHOLE : viewOf(part, card));
 
     this.details = api.peek(`pictures/${card.picture}`).then((details) => {
-      // The largest go underneath, so that a click finds the smallest one under it.
-      const known = details.regions.toSorted((one, other) => area(other.boxes[0]) - area(one.boxes[0]));
+      const known = details.regions;
       const path = (region, more) =>
         Object.assign(svg("path", { d: pathOf(region, card), ...more }), { region });
       const control = (region, i) => {
@@ -65,12 +72,23 @@ export class Pointer {
       // Smoothing leaves gaps between regions. A wide unseen stroke gives a click there to a large neighbour.
       fill(
         margins,
-        known.toReversed().map((region) => path(region)),
+        known
+          .toSorted((one, other) => area(one.boxes[0]) - area(other.boxes[0]))
+          .map((region) => path(region)),
       );
       this.regions = known;
       this.show(this.part);
       return details;
     });
+  }
+
+  /** Things overlap, so where the pointer is on one of `paths`, the likeliest of those under it is meant. */
+  #regionAt(event, paths) {
+    if (!paths.contains(event.target)) return event.target.region;
+    const point = this.zoom.at(event);
+    const under = document.elementsFromPoint(event.x, event.y).filter((each) => each.parentNode === paths);
+    const cost = ({ region }) => misfit(region.boxes[0], this.regions.indexOf(region), point);
+    return under.reduce((best, each) => (cost(each) < cost(best) ? each : best), event.target).region;
   }
 
   #tools(keys) {
