@@ -1,7 +1,7 @@
 """A collection: indexed pictures, and the searches and labels made on them."""
 
 import os
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from functools import lru_cache
 from typing import Self
@@ -10,7 +10,10 @@ import numpy as np
 
 from cbir.boxes import checked_box
 from cbir.browsing.duplicates import Duplicates
+from cbir.browsing.phrases import understand
+from cbir.browsing.sweep import Group, Sweep
 from cbir.errors import InvalidInput
+from cbir.facts.values import Facts
 from cbir.images import Images, PictureId, Source
 from cbir.labels.answers import Said
 from cbir.labels.labelling import Labelling
@@ -24,11 +27,11 @@ from cbir.ranking.wholes import Vectors, whole_vectors
 from cbir.searching.learning import Learner
 from cbir.searching.order import Order
 from cbir.searching.search import Search
-from cbir.storage import files, folders, searches
-from cbir.storage.database import Database
+from cbir.storage import facts, files, folders, searches
+from cbir.storage.database import Database, as_list
 from cbir.storage.files import PathLike, Skipped
 from cbir.storage.location import collection_directory
-from cbir.text import checked_text
+from cbir.text import checked_count, checked_text
 
 
 class Collection:
@@ -100,18 +103,55 @@ class Collection:
     def skipped(self) -> list[Skipped]:
         return files.skipped(self.db)
 
+    def file_filter(self, within: Within) -> files.Filter:
+        scope = Scope().given(within)
+        among = None if scope.label is None else as_list(self.corpus(scope).ids)
+        return scope.file_filter(self.db)._replace(among=among)
+
+    def paths(self, within: Within = None, n: int | None = None) -> list[str]:
+        """A scope's files, the latest taken first."""
+        return facts.latest_first(
+            self.db, self.file_filter(within), b"", -1 if n is None else checked_count(n)
+        )
+
+    def counts(self, by: str, within: Within = None) -> dict[str, int]:
+        """How many files each month has (by "taken"), or each "place", "keyword", "camera" or "kind"."""
+        return dict(facts.counts(self.db, by, self.file_filter(within)))
+
+    def facts(self, path: PathLike) -> Facts | None:
+        """What an indexed file and its sidecars say of it."""
+        return facts.of(self.db, files.file_key(path))
+
+    def find_duplicates(
+        self,
+        folder: PathLike | None = None,
+        against: PathLike | None = None,
+        on_progress: Callable[[int, int], object] = lambda done, total: None,
+    ) -> list[Group]:
+        """Copies, edits, RAW pairs and bursts: all, a folder's, or those that two folders share."""
+        return Sweep(self.db, self.images, self.duplicates, folder, against).groups(on_progress)
+
     def search(self, *images: Source, box: Iterable[float] | None = None, text: str | None = None) -> Search:
-        """Start a search from examples, words, or both. The box is on the first example."""
+        """Start a search from examples, words, or both. The box is on the first example.
+
+        Filters in the words, such as "in Budapest 2017", become the search's scope.
+        """
         part = checked_box(box)
         if part and not images:
             raise InvalidInput("A box needs an image to be on.")
         if not images and text is None:
             raise InvalidInput("A search needs an image or some words.")
         self._keeper.current()
+        filters: dict[str, str] = {}
         if text is not None:
-            self.images.text_vector(text := checked_text(text, "A text query"))
+            words, filters = understand(self.db, text := checked_text(text, "A text query"))
+            text = words or (None if images else text)
+        if text is not None:
+            self.images.text_vector(text)
         search = Search(self, self._learner, self._order, searches.create(self.db, text))
         try:
+            if filters:
+                search.scope = Scope(**filters)
             for i, image in enumerate(images):
                 search.add_example(image, None if i else part)
         except BaseException:

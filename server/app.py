@@ -7,7 +7,19 @@ from apiflask import APIFlask
 from flask import Response
 
 from server import errors, guards, limits
-from server.api import browse, label_files, label_review, labels, marks, matches, pictures, searches, status
+from server.api import (
+    archive,
+    browse,
+    duplicates,
+    label_files,
+    label_review,
+    labels,
+    marks,
+    matches,
+    pictures,
+    searches,
+    status,
+)
 from server.site import Site
 
 # Browsers refuse a module of any other type, and some Windows registries call .js plain text.
@@ -22,7 +34,8 @@ def create_app(site: Site, access: guards.Access) -> APIFlask:
     for part in (errors, limits):
         part.install(app)
     guards.install(app, access)
-    for module in (status, browse, pictures, searches, marks, matches, labels, label_review, label_files):
+    modules = status, browse, pictures, archive, duplicates, searches, marks, matches
+    for module in (*modules, labels, label_review, label_files):
         app.register_blueprint(module.blueprint)
 
     @app.get("/")

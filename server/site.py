@@ -11,6 +11,7 @@ from cbir.errors import CbirError
 from cbir.searching.listing import Listing
 from cbir.storage import searches
 from server.background import Indexing, Job
+from server.sweeps import Sweeps
 
 
 class Site:
@@ -19,6 +20,7 @@ class Site:
         self.indexing = Indexing(job, collection, after_run=self.warm)
         self.catalogue = Catalogue(collection.db)
         self.listing = Listing(collection.db)
+        self.sweeps = Sweeps(collection)
 
     def warm(self) -> None:
         """Load, in the background, what the first page and the first search would otherwise wait for."""

@@ -21,7 +21,9 @@ def in_a_checkout(samples, tmp_path, monkeypatch):
 
 def test_the_python_examples_work_in_order(in_a_checkout):
     names = {}
-    for code in blocks("python-api.md", "python") + blocks("indexing.md", "python"):
+    for code in (
+        blocks("python-api.md", "python") + blocks("indexing.md", "python") + blocks("archive.md", "python")
+    ):
         exec(code, names)
     assert names["summary"].described == 0
     assert len(names["scores"]) > 10

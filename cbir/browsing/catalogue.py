@@ -18,8 +18,9 @@ from cachetools import LRUCache, cachedmethod
 from cbir.errors import NotFound
 from cbir.learning.space import unit
 from cbir.records import neural
-from cbir.storage import files, folders, listings, pictures
+from cbir.storage import facts, files, folders, listings, pictures
 from cbir.storage.database import Database
+from cbir.storage.files import Filter
 from cbir.storage.listings import Entry, Folder
 from cbir.text import folded
 
@@ -102,18 +103,26 @@ class Catalogue:
         names = after.removeprefix(os.path.join(folder, "")).split(os.sep) if after else []
         return listings.at(self._db, list(islice(self._walk(folder, names), n)))
 
+    @_kept
+    def counts(self, by: str, only: Filter, n: int, containing: str) -> list[facts.Count]:
+        return facts.counts(self._db, by, only, n, containing)
+
+    def latest(self, only: Filter, after: str, n: int) -> list[Entry]:
+        """The next `n` files that pass a filter, the latest first. `after` is as for `files`."""
+        return listings.at(self._db, facts.latest_first(self._db, only, os.fsencode(after), n))
+
     def holding(self, picture: int) -> list[Entry]:
         return listings.holding(self._db, picture)
 
     def shuffled(self, after: str, n: int) -> list[Entry]:
         """The next `n` pictures in a fixed random order. `after` is the last one's `picture`, or ""."""
-        return listings.one_file_each(self._db, files.first_by_digest(self._db, n, after=after))
+        return listings.one_file_each(self._db, listings.sample(self._db, n, after))
 
     @_kept
     def overview(self, n: int) -> list[Entry]:
         """Up to `n` pictures that between them stand for the collection."""
         with self._db.transaction(write=False):
-            ids, preset = np.array(files.first_by_digest(self._db, _OVERVIEW_SAMPLE)), self._db.preset
+            ids, preset = np.array(listings.sample(self._db, _OVERVIEW_SAMPLE)), self._db.preset
             if not (len(ids) and self._db.is_current):
                 return self.shuffled("", n)
             whole = pictures.bags(self._db, preset, ids).whole

@@ -24,20 +24,20 @@ _MOST_MISSES = 3
 
 class Duplicates:
     def __init__(self, db: Database, images: Images) -> None:
-        self._db, self._images, self._prints = db, images, Fingerprints(db)
+        self._db, self._images, self.prints = db, images, Fingerprints(db)
         self._sketch = lru_cache(4000)(self._draw)
         self._grey = lru_cache(32)(self._read)
         self._difference = lru_cache(2**16)(self._compare)
         self._alike = lru_cache(2**16)(self._find_alike)
 
     def warm(self) -> None:
-        self._prints.catch_up()
+        self.prints.catch_up()
 
     def groups(self, ids: Ids) -> dict[int, list[int]]:
         """For each picture that has searchable copies: them and it, the best first."""
         generation = self._db.generation
         groups: dict[int, list[int]] = {}
-        for picture in self._prints.near(ids, _MOST_BITS):
+        for picture in self.prints.near(ids, _MOST_BITS):
             if picture not in groups and (own := fingerprints.versions(self._db, [picture]).get(picture)):
                 while source := self._source(own, generation):
                     own = source
@@ -66,7 +66,7 @@ class Duplicates:
         return group
 
     def _find_alike(self, own: Version, generation: int) -> dict[Version, float]:
-        near = self._prints.near([own.id], _MOST_BITS).get(own.id, [])[:_MOST_CANDIDATES]
+        near = self.prints.near([own.id], _MOST_BITS).get(own.id, [])[:_MOST_CANDIDATES]
         glances = [
             (glance, other)
             for other in fingerprints.versions(self._db, near).values()

@@ -7,21 +7,37 @@ from typing import BinaryIO
 import click
 
 from cbir.atomic import replacing
+from cbir.boxes import Box
 from cbir.collection import Collection
 from cbir.errors import CbirError, NotFound
 from cbir.images import PictureId
 from cbir.ranking.hits import Hit
+from cbir.ranking.scope import Scope
 from cbir.searching import exports
 from cbir.searching.search import Said, Search
+from cbir.storage import listings
 from cbir.storage.files import file_key
+from cbir.vision.outline import Thing
 
 
-def listed(search: Search, lines: BinaryIO, within: str | None) -> list[Hit]:
+def listed(search: Search, lines: BinaryIO, within: Scope) -> list[Hit]:
     paths = {os.fsdecode(file_key(os.fsdecode(line))) for line in lines.read().splitlines() if line}
     hits = [hit for hit in search.chosen(dict.fromkeys(paths), within) if hit.path in paths]
     if strays := paths - {hit.path for hit in hits}:
         raise NotFound(f"{min(strays)} is not among the files that this search covers.")
     return hits
+
+
+def passing(collection: Collection, scope: Scope, count: int | None) -> list[Hit]:
+    """The files that pass some filters, as hits of the whole picture with a score of 0."""
+    paths, whole = collection.paths(scope), Box(0, 0, 1, 1)
+    if count is not None and len(paths) > count:
+        click.echo(f"The latest {count:,} of {_count(len(paths), 'file')}; --matches gives all.", err=True)
+    entries = listings.at(collection.db, paths[:count])
+    return [
+        Hit(path, 0.0, whole, [whole], picture, width, height, Thing(whole))
+        for path, picture, width, height in entries
+    ]
 
 
 def take_away(

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from cbir.commands.options import collection_option, json_option
+from cbir.commands.sidecars import export_xmp
 from cbir.errors import InvalidInput
 
 
@@ -79,7 +80,7 @@ def import_labels(source: str, collection: str | None, **options: Any) -> None:
 @click.argument("path", default="-")
 @click.option(
     "--format",
-    type=click.Choice(["csv", "coco", "yolo", "voc"]),
+    type=click.Choice(["csv", "coco", "yolo", "voc", "xmp"]),
     help="Default: coco for a .json file, else csv.",
 )
 @click.option("--label", "labels", metavar="NAME", multiple=True, help="Only this label; may be repeated.")
@@ -99,13 +100,19 @@ def import_labels(source: str, collection: str | None, **options: Any) -> None:
 )
 @collection_option
 def export_labels(path: str, format: str | None, collection: str | None, **options: Any) -> None:
-    """Write the labels to PATH or standard output. YOLO, VOC and a split COCO set are folders."""
+    """Write the labels to PATH or standard output. YOLO, VOC and a split COCO set are folders.
+
+    XMP adds keywords to the sidecars of the pictures below PATH; a PATH with no pictures gets copies instead.
+    """
     from cbir.collection import Collection
     from cbir.label_export import Export
 
     format = format or ("coco" if path.lower().endswith(".json") else "csv")
     options["with_pictures"] |= format == "coco" and os.path.isdir(path)
     with Collection.open(collection) as opened:
+        if format == "xmp":
+            export_xmp(opened, path, **options)
+            return
         export = Export(opened, format, **options)
         if path != "-":
             export.save(path)

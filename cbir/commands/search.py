@@ -2,14 +2,17 @@
 
 import json
 import os
+from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO
 
 import click
 
 from cbir.boxes import checked_box
+from cbir.commands.filters import filter_options, narrowed
 from cbir.commands.options import collection_option, json_option
-from cbir.errors import InvalidInput, NotFound
+from cbir.errors import InvalidInput
+from cbir.text import checked_text
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
@@ -20,9 +23,9 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 @click.option(
     "--not", "unwanted", metavar="IMAGE", multiple=True, help="An image unlike what you want; repeatable."
 )
-@click.option("--text", metavar="WORDS", help="Search by words (standard preset only).")
+@click.option("--text", metavar="WORDS", help='Such as "horses in Budapest 2017" (standard preset only).')
 @click.option("--saved", metavar="NAME", help="Run a saved search, by its name or id.")
-@click.option("--within", metavar="FOLDER", help="Only files below this folder.")
+@filter_options
 @click.option("--emphasis", type=click.Choice(["subject", "colour", "texture"]), help="What matters most.")
 @click.option("-n", "count", type=click.IntRange(0), default=20, show_default=True, help="How many files.")
 @click.option("--matches", is_flag=True, help="Print every likely match instead of a fixed number.")
@@ -55,7 +58,6 @@ def search(
     unwanted: tuple[str, ...],
     text: str | None,
     saved: str | None,
-    within: str | None,
     emphasis: str | None,
     count: int,
     matches: bool,
@@ -68,8 +70,9 @@ def search(
     link_to: Path | None,
     as_json: bool,
     collection: str | None,
+    **filters: str | None,
 ) -> None:
-    """Print the best matching files, one path a line.
+    """Print the best matching files, one path a line. Filters alone list files, the latest first.
 
     It can also mark, label, export, copy or link them.
     """
@@ -81,36 +84,44 @@ def search(
     if export and export.suffix.lower() not in (".csv", ".json", ".zip"):
         raise InvalidInput("--export takes a file that ends in .csv, .json or .zip.")
 
+    from cbir.browsing.phrases import understand
     from cbir.collection import Collection
     from cbir.commands import acting
+    from cbir.ranking.scope import Scope
     from cbir.searching import exports
 
-    with Collection.open(collection) as opened:
-        if saved is None:
-            found = opened.search(*images, box=part, text=text)
+    with Collection.open(collection) as opened, ExitStack() as afterwards:
+        words, worded = understand(opened.db, checked_text(text, "A text query")) if text else (text, {})
+        if worded:
+            click.echo("Filters: " + ", ".join(f"{name} {value}" for name, value in worded.items()), err=True)
+        if saved is None and not images and words is None and (worded or any(filters.values())):
+            if part or unwanted or emphasis or line is not None or listed or label_as is not None:
+                raise InvalidInput("With filters alone nothing is searched for: add an image or some words.")
+            hits = acting.passing(
+                opened, narrowed(opened, Scope(**worded), filters), None if matches else count
+            )
+            acting.take_away(opened, hits, export, copy_to, link_to)
         else:
-            found = next(
-                (each for each in opened.searches() if each.name == saved), None
-            ) or opened.open_search(saved)
-        try:
+            if saved is None:
+                found = opened.search(*images, box=part, text=text)
+                afterwards.callback(found.delete)
+            else:
+                named = (each for each in opened.searches() if each.name == saved)
+                found = next(named, None) or opened.open_search(saved)
             for image in unwanted:
                 found.mark(image, relevant=False)
             if emphasis:
                 found.emphasis = emphasis
-            if within is not None and not opened.corpus(within).size:
-                raise NotFound(f"No indexed picture lies below {within}.")
+            scope = narrowed(opened, found.scope, filters)
             if listed:
-                hits = acting.listed(found, listed, within)
+                hits = acting.listed(found, listed, scope)
             elif matches or line is not None:
-                hits = found.matches(within, line)
+                hits = found.matches(scope, line)
             else:
-                hits = found.results(count, within)
+                hits = found.results(count, scope)
             # What can fail comes first, so that a second try does not mark or label twice.
             acting.take_away(opened, hits, export, copy_to, link_to)
             acting.answer(opened, found, hits, mark, label_as)
-        finally:
-            if saved is None:
-                found.delete()
     if as_json:
         click.echo(json.dumps(list(map(exports.as_json, hits)), indent=1))
     else:

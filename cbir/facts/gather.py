@@ -1,6 +1,5 @@
 """Reads a file's facts. A sidecar outranks the file; within the file, EXIF outranks XMP, and XMP IPTC."""
 
-import os
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -8,11 +7,10 @@ from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
 from cbir.errors import UnreadableImage
-from cbir.facts.values import Facts, key
+from cbir.facts.values import Facts, key, kind_of
 from cbir.formats import iptc, xmp
 from cbir.reading.companions import sidecars
 from cbir.reading.metadata import Blocks, blocks
-from cbir.reading.signatures import RAW_EXTENSIONS
 from cbir.text import MAX_LENGTH
 
 T = TypeVar("T")
@@ -57,10 +55,6 @@ def read_facts(path: str, is_video: bool = False) -> Facts:
         tuple(word for _, word in _distinct(("keyword", word) for word in keywords if word))[:_MOST_KEYWORDS],
         _distinct(places),
     )
-
-
-def kind_of(path: str, is_video: bool) -> str:
-    return "video" if is_video else "raw" if os.path.splitext(path)[1].lower() in RAW_EXTENSIONS else "photo"
 
 
 def _distinct(named: Iterable[tuple[str, str]]) -> tuple[tuple[str, str], ...]:

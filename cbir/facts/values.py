@@ -1,11 +1,13 @@
 """Facts as they are stored and compared."""
 
+import os
 import re
 import unicodedata
 from datetime import date
 from typing import NamedTuple
 
 from cbir.errors import InvalidInput
+from cbir.reading.signatures import RAW_EXTENSIONS
 from cbir.text import folded
 
 KINDS = ("photo", "raw", "video")
@@ -27,6 +29,10 @@ class Facts(NamedTuple):
     caption: str | None = None
     keywords: tuple[str, ...] = ()
     places: tuple[tuple[str, str], ...] = ()
+
+
+def kind_of(path: str, is_video: bool) -> str:
+    return "video" if is_video else "raw" if os.path.splitext(path)[1].lower() in RAW_EXTENSIONS else "photo"
 
 
 def key(level: str, name: str) -> str:

@@ -12,7 +12,7 @@ from cbir.storage.database import Database
 from cbir.storage.files import PathLike
 from cbir.text import checked_text
 
-FACTS = files.Filter._fields[1:]
+FACTS = files.Filter._fields[2:]
 
 
 @dataclass(frozen=True)

@@ -38,25 +38,25 @@ class Blocks:
         self.main, self.photo, self.gps = main, main.inner(_EXIF), main.inner(_GPS)
 
 
-class _Span:
+class Span:
     """A part of a file, read as it is sliced."""
 
     def __init__(self, file: BinaryIO, start: int, end: int) -> None:
-        self._file, self._start, self.length = file, start, max(0, end - start)
+        self._file, self.start, self.length = file, start, max(0, end - start)
 
     def __getitem__(self, part: slice) -> bytes:
         start, end, _ = part.indices(self.length)
-        self._file.seek(self._start + start)
+        self._file.seek(self.start + start)
         return self._file.read(min(max(0, end - start), _MOST_BYTES))
 
-    def part(self, start: int, length: int | None = None) -> "_Span":
+    def part(self, start: int, length: int | None = None) -> "Span":
         end = self.length if length is None else min(start + length, self.length)
-        return _Span(self._file, self._start + min(start, self.length), self._start + end)
+        return Span(self._file, self.start + min(start, self.length), self.start + end)
 
 
 def blocks(file: BinaryIO) -> Blocks:
     """What was found before any damage. The file must stay open while the directories are read."""
-    found, whole = Blocks(), _Span(file, 0, file.seek(0, io.SEEK_END))
+    found, whole = Blocks(), Span(file, 0, file.seek(0, io.SEEK_END))
     kind = sniff(whole[:HEAD_BYTES]) or ""
     with suppress(EOFError, IndexError, ValueError, RuntimeError, zlib.error):
         if kind in VIDEOS:
@@ -69,7 +69,7 @@ def blocks(file: BinaryIO) -> Blocks:
     return found
 
 
-def _jpeg(data: _Span, found: Blocks) -> None:
+def _jpeg(data: Span, found: Blocks) -> None:
     at, exif, resources = 2, b"", b""
     for _ in range(_MOST_PARTS):
         head = data[at : at + 4]
@@ -100,19 +100,19 @@ def _resources(data: bytes) -> dict[int, bytes]:
     return found
 
 
-def _psd(data: _Span, found: Blocks) -> None:
+def _psd(data: Span, found: Blocks) -> None:
     at = 34 + int.from_bytes(data[26:30])
     resources = _resources(data[at : at + int.from_bytes(data[at - 4 : at])])
     found.iptc, found.xmp = resources.get(1028, b""), resources.get(1060, b"")
     found.take_exif(first_directory(resources.get(1058)))
 
 
-def _tiff(data: _Span, found: Blocks) -> None:
+def _tiff(data: Span, found: Blocks) -> None:
     found.take_exif(main := Directory(data))
     found.xmp, found.iptc = main.raw(_XMP), main.raw(_IPTC) or _resources(main.raw(_PHOTOSHOP)).get(1028, b"")
 
 
-def _raw(data: _Span, found: Blocks) -> None:
+def _raw(data: Span, found: Blocks) -> None:
     if data[:8] == b"FUJIFILM":
         _jpeg(data.part(int.from_bytes(data[84:88])), found)
     else:
@@ -123,7 +123,7 @@ def _inflated(data: bytes) -> bytes:
     return zlib.decompressobj().decompress(data, _MOST_BYTES)
 
 
-def _png(data: _Span, found: Blocks) -> None:
+def _png(data: Span, found: Blocks) -> None:
     at = 8
     while len(head := data[at : at + 8]) == 8:
         start, at = at + 8, at + 12 + int.from_bytes(head[:4])
@@ -151,7 +151,7 @@ def _png_text(kind: bytes, content: bytes, found: Blocks) -> None:
         found.iptc = _resources(text).get(1028, text)
 
 
-def _webp(data: _Span, found: Blocks) -> None:
+def _webp(data: Span, found: Blocks) -> None:
     at = 12
     while len(head := data[at : at + 8]) == 8 and any(head):
         length = int.from_bytes(head[4:], "little")
@@ -162,7 +162,7 @@ def _webp(data: _Span, found: Blocks) -> None:
             found.xmp = data[start : start + length]
 
 
-def _boxes(data: _Span) -> Iterator[tuple[bytes, _Span]]:
+def boxes_in(data: Span) -> Iterator[tuple[bytes, Span]]:
     """A `uuid` box's kind is its UUID."""
     at = 0
     while len(head := data[at : at + 32]) >= 8:
@@ -177,14 +177,14 @@ def _boxes(data: _Span) -> Iterator[tuple[bytes, _Span]]:
         at += length
 
 
-def _boxed(data: _Span, found: Blocks) -> None:
+def _boxed(data: Span, found: Blocks) -> None:
     """HEIF, AVIF, JPEG XL, JPEG 2000 and Canon's CR3."""
-    for kind, content in islice(_boxes(data), _MOST_PARTS):
+    for kind, content in islice(boxes_in(data), _MOST_PARTS):
         if kind == b"meta":
             for item, extents in heif_items(content[4:], b"Exif", b"mime"):
                 _take_item(item, b"".join(data[start:end] for start, end in extents), found)
         elif kind == b"moov":
-            canon = dict(_boxes(dict(_boxes(content)).get(_CANON_UUID, content.part(0, 0))))
+            canon = dict(boxes_in(dict(boxes_in(content)).get(_CANON_UUID, content.part(0, 0))))
             for name, box in (("main", b"CMT1"), ("photo", b"CMT2"), ("gps", b"CMT4")):
                 if box in canon:
                     setattr(found, name, Directory(canon[box]))
@@ -205,7 +205,7 @@ def _take_item(kind: bytes, content: bytes, found: Blocks) -> None:
         found.xmp = found.xmp or content
 
 
-_READERS: dict[str, Callable[[_Span, Blocks], None]] = {
+_READERS: dict[str, Callable[[Span, Blocks], None]] = {
     **dict.fromkeys(("AVIF", "HEIC", "JPEG 2000", "JPEG XL"), _boxed),
     "JPEG": _jpeg,
     "PNG": _png,

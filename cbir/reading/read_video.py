@@ -165,3 +165,10 @@ def read_tags(file: BinaryIO) -> dict[str, str]:
     with _opened(file) as container:
         tags = {name.lower(): value for name, value in container.metadata.items()}
         return tags | {"duration": str((container.duration or 0) / 1e6)}
+
+
+def data_packets(file: BinaryIO) -> list[tuple[int, int]]:
+    """Where the tracks that are neither pictures nor sound lie in an MP4 file."""
+    with _opened(file) as container:
+        others = [each for each in container.streams if each.type not in ("video", "audio")]
+        return [(entry.pos, entry.pos + entry.size) for each in others for entry in each.index_entries]

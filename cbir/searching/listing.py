@@ -5,9 +5,12 @@ from typing import Literal
 
 import numpy as np
 
+from cbir.moments import time_of
 from cbir.ranking.hits import Hit
+from cbir.ranking.ranker import Ranker
 from cbir.ranking.scope import Within
 from cbir.ranking.threads import one_thread
+from cbir.searching.order import Place
 from cbir.searching.search import Search
 from cbir.storage import pictures
 from cbir.storage.database import Database
@@ -33,7 +36,7 @@ class Listing:
         self, search: Search, within: Within, fold: Fold, offset: int, n: int
     ) -> tuple[list[Group], bool]:
         """A page of the pictures that have no yes or no, and whether there are more."""
-        ranker, places = search.places(offset + n + 1, within)
+        ranker, places = _by_video(search, within, offset + n + 1)
         # A row is a score, the pictures that it shows, and which of the first one's files, if only one.
         rows: list[tuple[float, list[int], int | None]] = [(score, ids, None) for score, ids in places]
         if fold != "near":
@@ -52,3 +55,22 @@ class Listing:
             if own := own if only is None else own[only : only + 1]:
                 groups.append(Group(own[0], own[1:], [hit for hits in near for hit in hits]))
         return groups, len(rows) > offset + n
+
+
+def _by_video(search: Search, within: Within, count: int) -> tuple[Ranker, list[Place]]:
+    """The first `count` places, where a video has only that of its best frame."""
+    depth = count
+    while True:
+        ranker, places = search.places(depth, within)
+        holders, shown, kept = ranker.corpus.holders([each for _, ids in places for each in ids]), set(), []
+        for score, ids in places:
+            own = []
+            for picture in ids:
+                paths = [file.path for file in holders.get(picture, [])]
+                if any(time_of(path) is None or path not in shown for path in paths):
+                    own.append(picture)
+                    shown.update(paths)
+            kept += [Place(score, own)] if own else []
+        if len(kept) >= count or len(places) < depth:
+            return ranker, kept[:count]
+        depth *= 2

@@ -184,9 +184,11 @@ class Search:
 
     @one_thread
     def results(self, n: int = 20, within: Within = None) -> list[Hit]:
-        """The best `n` files, marked ones and copies included."""
-        ranker = self._ranker(within)
-        return _best_first(ranker.hits(ranker.best(checked_count(n)).ids))[:n]
+        """The best `n` files, marked ones and copies included. A video comes once, at its best frame."""
+        ranker, depth = self._ranker(within), checked_count(n)
+        while len(hits := _best_first(ranker.hits(ids := ranker.best(depth).ids))) < n and len(ids) == depth:
+            depth *= 4  # Some were frames of one video.
+        return hits[:n]
 
     @one_thread
     def unmarked(self, n: int = 20, within: Within = None) -> list[Hit]:
@@ -320,5 +322,8 @@ def _checked_boxes(boxes: Boxes | None) -> tuple[Box, ...]:
 
 
 def _best_first(hits: list[Hit]) -> list[Hit]:
-    """Ties go by size and then content, so that the order of indexing does not show."""
-    return sorted(hits, key=lambda hit: (-hit.score, -hit.width * hit.height, hit.picture))
+    """Ties go by size and then content, so that the order of indexing does not show. A file comes once."""
+    first: dict[str, Hit] = {}
+    for hit in sorted(hits, key=lambda hit: (-hit.score, -hit.width * hit.height, hit.picture)):
+        first.setdefault(hit.path, hit)
+    return list(first.values())

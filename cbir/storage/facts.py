@@ -1,12 +1,11 @@
 """The facts of the searchable files. Triggers on `files` say which are to be read, and drop the rest."""
 
 import os
-from collections.abc import Iterable
 from typing import NamedTuple
 
-from cbir.facts.values import PLACE_LEVELS, Facts, key
+from cbir.facts.values import PLACE_LEVELS, Facts, bounds, key
 from cbir.storage.database import Database
-from cbir.storage.files import ALL, NAMED_LIKE, Filter, name_key, named_like
+from cbir.storage.files import ALL, NAMED_LIKE, Filter, fields_of, name_key, named_like
 
 
 class Count(NamedTuple):
@@ -74,35 +73,35 @@ def _passing(only: Filter) -> tuple[str, tuple[object, ...]]:
     return f"file IN (SELECT path FROM searchable WHERE {where})", parameters
 
 
-def counts(
-    db: Database, fields: Iterable[str], only: Filter, limit: int, containing: str = ""
-) -> list[Count]:
-    """The commonest values of some fields. A name that is a town's and a region's counts a file once."""
+def counts(db: Database, by: str, only: Filter, limit: int = -1, containing: str = "") -> list[Count]:
+    """The commonest places, keywords, cameras or kinds; or, by "taken", every month, the latest first.
+
+    A file whose month is unknown counts under its year, or else under "".
+    """
     where, parameters = _passing(only)
-    fields = list(fields)
-    found = db.rows(
-        f"""SELECT min(value), count(DISTINCT fact) AS files FROM tags
-            WHERE field IN ({", ".join("?" * len(fields))}) AND instr(key, ?)
-            AND {"1" if only == ALL else f"fact IN (SELECT id FROM facts WHERE {where})"}
-            GROUP BY key ORDER BY files DESC, key LIMIT ?""",
-        *(*fields, key(fields[0], containing), *parameters, limit),
-    )
+    if by == "taken":
+        month = "coalesce(substr(taken, 1, 7), '')"
+        found = db.rows(
+            f"SELECT {month}, count(*) FROM facts WHERE {where} GROUP BY 1 ORDER BY 1 DESC", *parameters
+        )
+    else:
+        found = db.rows(
+            f"""SELECT min(value), count(DISTINCT fact) AS files FROM tags
+                WHERE {fields_of(by)} AND instr(key, ?)
+                AND {"1" if only == ALL else f"fact IN (SELECT id FROM facts WHERE {where})"}
+                GROUP BY key ORDER BY files DESC, key LIMIT ?""",
+            *(key(by, containing), *parameters, limit),
+        )
     return list(map(Count._make, found))
 
 
-def months(db: Database, only: Filter) -> list[Count]:
-    """The latest first. A file whose month is unknown counts under its year, or else under ""."""
-    where, parameters = _passing(only)
-    sql = (
-        f"SELECT coalesce(substr(taken, 1, 7), '') AS month, count(*) FROM facts WHERE {where} GROUP BY month"
-    )
-    return list(map(Count._make, db.rows(f"{sql} ORDER BY month DESC", *parameters)))
+def any_taken(db: Database, period: str) -> bool:
+    return bool(db.value("SELECT 1 FROM facts WHERE taken BETWEEN ? AND ? LIMIT 1", *bounds(period)))
 
 
-def spelling(db: Database, fields: Iterable[str], name: str) -> str | None:
+def spelling(db: Database, by: str, name: str) -> str | None:
     """A value as the collection has it, if it does."""
-    sql = "SELECT value FROM tags WHERE field = ? AND key = ? LIMIT 1"
-    return next(filter(None, (db.value(sql, field, key(field, name)) for field in fields)), None)
+    return db.value(f"SELECT value FROM tags WHERE {fields_of(by)} AND key = ? LIMIT 1", key(by, name))
 
 
 def latest_first(db: Database, only: Filter, after: bytes, limit: int) -> list[str]:
@@ -117,6 +116,6 @@ def latest_first(db: Database, only: Filter, after: bytes, limit: int) -> list[s
     )
     found += db.column(
         f"SELECT file FROM facts WHERE taken IS NULL AND file > ? AND {passes} ORDER BY file LIMIT ?",
-        *(b"" if taken else after, *parameters, limit - len(found)),
+        *(b"" if taken else after, *parameters, limit - len(found) if limit >= 0 else limit),
     )
     return list(map(os.fsdecode, found))

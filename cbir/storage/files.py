@@ -5,6 +5,7 @@ import unicodedata
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from cbir.errors import InvalidInput
 from cbir.facts.values import PLACE_LEVELS, bounds, key
 from cbir.moments import at, time_of
 from cbir.storage.database import IN_LIST, Database, as_list
@@ -20,6 +21,7 @@ UNDER = "path >= ? AND path < ?"
 NAMED_LIKE = "path >= ?1 AND path < ?3 AND (path = ?1 OR path >= ?2)"
 """SQL for the files that have a stem, with any suffixes; `named_like` gives its parameters."""
 HAS_FILE = "EXISTS (SELECT 1 FROM searchable WHERE picture = pictures.id)"
+TAGGED = ("place", "keyword", "camera", "kind")
 _LARGEST = 2**63 - 1
 
 
@@ -37,9 +39,13 @@ class Skipped(NamedTuple):
 
 
 class Filter(NamedTuple):
-    """Which searchable files count. `folder` is a path as stored; the rest are as in a Scope."""
+    """Which searchable files count. `folder` is a path as stored, and `among` an `as_list` of pictures.
+
+    The rest are as in a Scope.
+    """
 
     folder: bytes | None = None
+    among: str | None = None
     taken: str | None = None
     place: str | None = None
     keyword: str | None = None
@@ -48,16 +54,15 @@ class Filter(NamedTuple):
     name: str | None = None
 
     def sql(self, by_picture: bool = False) -> tuple[str, tuple[Any, ...]]:
-        """A condition on `path`, and its parameters. `by_picture` suits rows found by picture."""
+        """A condition and its parameters. `by_picture` suits rows found by picture."""
         tests: list[tuple[str, tuple[Any, ...]]] = []
         if self.taken:
             tests.append(("taken BETWEEN ? AND ?", bounds(self.taken)))
         if self.name:
             tests.append(("instr(name, ?)", (name_key(self.name),)))
-        for field in ("place", "keyword", "camera", "kind"):
+        for field in TAGGED:
             if value := getattr(self, field):
-                fields = ", ".join(map(repr, PLACE_LEVELS if field == "place" else [field]))
-                tagged = f"field IN ({fields}) AND {'instr(key, ?)' if field == 'camera' else 'key = ?'}"
+                tagged = f"{fields_of(field)} AND {'instr(key, ?)' if field == 'camera' else 'key = ?'}"
                 one = f"EXISTS (SELECT 1 FROM tags WHERE fact = facts.id AND {tagged})"
                 every = f"facts.id IN (SELECT fact FROM tags WHERE {tagged})"
                 tests.append((one if by_picture else every, (key(field, value),)))
@@ -65,9 +70,18 @@ class Filter(NamedTuple):
             where, parameters = _all_of(tests)
             one = f"EXISTS (SELECT 1 FROM facts WHERE file = path AND {where})"
             tests = [(one if by_picture else f"path IN (SELECT file FROM facts WHERE {where})", parameters)]
+        if self.among is not None:
+            tests.append((f"+picture {IN_LIST}", (self.among,)))
         if self.folder is not None:
             tests.append((UNDER.replace("path", "+path") if by_picture else UNDER, key_bounds(self.folder)))
         return _all_of(tests)
+
+
+def fields_of(by: str) -> str:
+    """SQL for the tags that a filter looks at."""
+    if by not in TAGGED:
+        raise InvalidInput(f"Files are counted by taken, {', '.join(TAGGED)}.")
+    return f"field IN ({', '.join(map(repr, PLACE_LEVELS if by == 'place' else [by]))})"
 
 
 def _all_of(tests: list[tuple[str, tuple[Any, ...]]]) -> tuple[str, tuple[Any, ...]]:
@@ -166,15 +180,13 @@ def pictures(db: Database, only: Filter = ALL) -> list[int]:
     return db.column(f"SELECT picture FROM searchable WHERE {where}", *parameters)
 
 
-def first_by_digest(db: Database, limit: int, ids: "Ids | None" = None, after: str = "") -> list[int]:
+def first_by_digest(db: Database, limit: int, ids: "Ids | None" = None) -> list[int]:
     """A random sample of the searchable pictures (or of `ids`), whatever order they were indexed in."""
     if ids is not None:
         return db.column(
             f"SELECT id FROM pictures WHERE id {IN_LIST} ORDER BY digest LIMIT ?", as_list(ids), limit
         )
-    return db.column(
-        f"SELECT id FROM pictures WHERE digest > ? AND {HAS_FILE} ORDER BY digest LIMIT ?", after, limit
-    )
+    return db.column(f"SELECT id FROM pictures WHERE {HAS_FILE} ORDER BY digest LIMIT ?", limit)
 
 
 def picture_at(db: Database, path: PathLike) -> int | None:

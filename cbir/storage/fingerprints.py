@@ -1,6 +1,7 @@
 """Finds the pictures whose fingerprints differ in few bits."""
 
 import threading
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import faiss
@@ -13,6 +14,7 @@ _BITS = 256
 _WORDS = 16
 """Prints that differ in fewer bits than this agree in one whole word, which a hash table finds."""
 _CHUNK = 50_000
+_TURNED_BITS, _TURNED_NEAREST = 56, 4
 
 
 class Version(NamedTuple):
@@ -36,6 +38,14 @@ def versions(db: Database, ids: Ids) -> dict[int, Version]:
         as_list(ids),
     )
     return {row[0]: Version(*row) for row in found}
+
+
+def _turns(prints: np.ndarray) -> Iterator[np.ndarray]:
+    """The prints of the pictures under all eight turns. Mirroring changes the sign of every odd frequency."""
+    signs, odd = np.unpackbits(prints, axis=1).reshape(-1, 16, 16), np.arange(16, dtype=np.uint8) % 2
+    for each in (signs, signs.transpose(0, 2, 1)):
+        for flipped in (0, odd, odd[:, None], odd ^ odd[:, None]):
+            yield np.packbits((each ^ flipped).reshape(len(prints), -1), axis=1)
 
 
 def _split(rows: list[tuple[int, bytes]]) -> tuple[list[int], np.ndarray]:
@@ -76,3 +86,15 @@ class Fingerprints:
             others = found[own][np.lexsort((found[own], distances[own]))]
             near[asked[i]] = others[others != asked[i]].tolist()
         return near
+
+    def turned(self, ids: Ids) -> Iterator[tuple[int, int]]:
+        """Each picture with the few that are like it under some turn, or none, whatever their tone."""
+        self.catch_up()
+        for start in range(0, len(ids), _CHUNK):
+            sql = f"SELECT id, fingerprint FROM pictures WHERE id {IN_LIST}"
+            asked, prints = _split(self._db.rows(sql, as_list(ids[start : start + _CHUNK])))
+            for each in _turns(prints):
+                with self._lock:
+                    distances, rows = self._index.search(each, _TURNED_NEAREST)
+                for i, j in np.argwhere((distances <= _TURNED_BITS) & (rows >= 0)):
+                    yield asked[i], int(self._ids[rows[i, j]])

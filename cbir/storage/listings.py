@@ -4,6 +4,7 @@ import os
 from typing import Any, NamedTuple
 
 from cbir.moments import at as moment
+from cbir.moments import time_of
 from cbir.storage import files
 from cbir.storage.database import IN_LIST, Database, as_list
 
@@ -17,6 +18,10 @@ class Entry(NamedTuple):
     picture: str
     width: int
     height: int
+
+    @property
+    def time(self) -> float | None:
+        return time_of(self.path)
 
 
 class Folder(NamedTuple):
@@ -81,6 +86,14 @@ def frames(db: Database, path: str) -> list[Entry]:
     """Those that are kept of a video."""
     return _entries(
         db, f"SELECT path, {_JOINED} WHERE path = ? AND time >= 0 ORDER BY frame", os.fsencode(path)
+    )
+
+
+def sample(db: Database, n: int, after: str = "") -> list[int]:
+    """Pictures in a fixed random order. Of a video, only its first."""
+    first = "EXISTS (SELECT 1 FROM searchable WHERE picture = pictures.id AND frame = 0)"
+    return db.column(
+        f"SELECT id FROM pictures WHERE digest > ? AND {first} ORDER BY digest LIMIT ?", after, n
     )
 
 

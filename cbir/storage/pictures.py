@@ -106,6 +106,14 @@ def bags(db: Database, preset: Preset, ids: Ids) -> StoredBags:
     )
 
 
+def wholes(db: Database, ids: Ids) -> np.ndarray:
+    """The same without their regions. A picture that has left is all zeros."""
+    sql = "SELECT whole FROM json_each(?) AS wanted LEFT JOIN bags ON picture = wanted.value AND preset = ?"
+    record = whole_type(preset := db.preset)
+    found = db.column(sql, as_list(ids), preset.name)
+    return np.frombuffer(b"".join(each or bytes(record.itemsize) for each in found), record)
+
+
 def forget_unused(db: Database, ids: Ids) -> None:
     """Delete those of the pictures that no file or mark refers to."""
     db.rows(

@@ -7,7 +7,7 @@ from apiflask import APIBlueprint
 from pydantic import Field
 
 from cbir.storage.listings import Entry
-from server.api.shapes import PAGE, Card, Count, Digest, InFolder, Offset, Output, Path
+from server.api.shapes import PAGE, Card, Count, Digest, InFolder, Narrowed, Offset, Output, Path
 from server.names import key_of, path_of
 from server.site import site
 
@@ -37,7 +37,8 @@ class Folders(Output):
     total: int
 
 
-class PicturesQuery(InFolder):
+class PicturesQuery(Narrowed):
+    latest: bool = Field(False, description="By date, as they always are under a filter.")
     after: str = Field("", max_length=16_384, description="The `next` of the page before.")
     n: Count = PAGE
 
@@ -75,10 +76,13 @@ def folders(query: FoldersQuery) -> dict[str, Any]:
 @blueprint.input(PicturesQuery, location="query", arg_name="query")
 @blueprint.output(Pictures)
 def pictures(query: PicturesQuery) -> dict[str, Any]:
-    """Page through a folder by name. With no folder: a varied overview, then every picture, shuffled."""
+    """Page through files, by name or by date. With no folder or filter: an overview, then all, shuffled."""
     catalogue, n = site().catalogue, query.n
     found: list[Entry]
-    if folder := query.within:
+    if query.latest or query.scope().facts():
+        found = catalogue.latest(site().collection.file_filter(query.scope()), path_of(query.after), n)
+        following = key_of(found[-1].path) if found else None
+    elif folder := query.within:
         found = catalogue.files(folder, path_of(query.after), n)
         following = key_of(found[-1].path) if found else None
     elif query.after:

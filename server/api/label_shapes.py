@@ -8,7 +8,7 @@ from cbir.images import PictureId
 from cbir.labels.labelling import Labelling
 from cbir.ranking.hits import Mark
 from cbir.ranking.scope import Scope
-from server.api.shapes import InFolder, Input, Marked, Name
+from server.api.shapes import Input, Marked, Name, Narrowed
 from server.site import site
 
 
@@ -16,12 +16,12 @@ class OneLabel(Input):
     label: Name
 
 
-class Scoped(InFolder):
+class Scoped(Narrowed):
     having: str = Field("", description="Only pictures that have this label, by answer or prediction.")
 
     def scope(self) -> Scope:
         """Fails on a bad filter, so call it before anything is changed."""
-        return Scope(self.within, labelling().spelling(self.having) if self.having else None)
+        return Scope(self.within, labelling().spelling(self.having) if self.having else None, **self.facts())
 
 
 class Answered(Marked):

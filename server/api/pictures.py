@@ -17,6 +17,18 @@ blueprint = APIBlueprint("pictures", __name__, url_prefix="/api/pictures/<pictur
 _PREVIEW_SIDE = 2048
 
 
+class FileFacts(Output):
+    path: Path
+    taken: str | None = Field(
+        description="By the camera's clock; as much of 2017-06-01T12:30:00 as is known."
+    )
+    places: list[str] = Field(description="The narrowest first.")
+    camera: str | None
+    rating: int | None
+    caption: str | None
+    keywords: list[str]
+
+
 class Details(Output):
     picture: Digest
     width: int
@@ -27,6 +39,7 @@ class Details(Output):
         description="The files that hold a resized or recompressed version, the largest first."
     )
     regions: list[Part]
+    facts: list[FileFacts] = Field(description="What each of its files says of it.")
 
 
 class CropQuery(Input):
@@ -52,6 +65,15 @@ def details(picture: str) -> dict[str, Any]:
         "files": len(holders),
         "paths": [entry.path for entry in holders],
         "near": [entry for copy in copies if copy != found for entry in site().catalogue.holding(copy)],
+        "facts": [
+            {
+                **facts._asdict(),
+                "path": entry.path,
+                "places": list(dict.fromkeys(name for _, name in facts.places)),
+            }
+            for entry in holders
+            if (facts := collection.facts(entry.path))
+        ],
         "regions": [part_of(region) for region in collection.images.regions(found)],
     }
 

@@ -13,6 +13,7 @@ from cbir.searching.search import Search
 from server.api.shapes import (
     Card,
     Count,
+    Filters,
     InFolder,
     Marked,
     Match,
@@ -31,7 +32,7 @@ _MOST_EXAMPLES = 12
 _MOST_NEAR = 12
 
 
-class Filtered(InFolder):
+class Filtered(InFolder, Filters):
     label: str = Field("", description="Only pictures that have this label, by answer or prediction.")
     fold: Fold = Field("near", description="Which duplicates to fold away; near includes exact.")
 
@@ -39,7 +40,7 @@ class Filtered(InFolder):
         """A search's own scope, with what the query names in its place. Fails on a bad filter."""
         given = {"folder": self.within, "label": self.label or None}
         named = {name: value for name, value in given.items() if name in self.model_fields_set}
-        scope = replace(search.scope if search else Scope(), **named)
+        scope = replace(search.scope if search else Scope(), **named, **self.facts())
         site().collection.corpus(scope)
         return scope
 
@@ -90,6 +91,7 @@ class Step(Output):
 class Round(Summary, Results):
     folder: str = Field(description="The `key` of the folder that it is about, if any.")
     label: str
+    filters: Filters = Field(description="Its other filters.")
     line: float = Field(description="Results that score above it are matches.")
     settled: bool = Field(description="The last answers have hardly changed the matches.")
     undo: Step | None = Field(description="What undo would take back.")
@@ -152,6 +154,7 @@ def round_of(search: Search, query: RoundQuery) -> dict[str, Any]:
         **results_of(search, query, 0, query.n),
         "folder": key_of(os.fspath(scope.folder or "")),
         "label": scope.label or "",
+        "filters": scope.facts(),
         "line": search.line(scope),
         "settled": search.settled(scope),
         "undo": step_of(search, redo=False),

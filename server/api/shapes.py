@@ -1,12 +1,14 @@
 """The pieces that requests and answers are made of."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from apiflask.fields import UploadFile
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from cbir.boxes import Box, checked_box
+from cbir.moments import time_of
 from cbir.ranking.hits import Hit
+from cbir.ranking.scope import FACTS, Scope
 from cbir.text import MAX_LENGTH
 from cbir.vision.outline import Region, Thing
 from server.names import path_of, readable
@@ -17,6 +19,7 @@ Count = Annotated[int, Field(ge=0, le=500, description="How many to return.")]
 Offset = Annotated[int, Field(ge=0, le=100_000, description="How many to pass over.")]
 Digest = Annotated[str, Field(pattern="^[0-9a-f]{24}$", description="Names a picture by its pixels.")]
 Name = Annotated[str, Field(min_length=1, max_length=MAX_LENGTH)]
+Text = Annotated[str, Field(max_length=MAX_LENGTH)]
 Path = Annotated[str, BeforeValidator(readable), Field(description="For showing; it may lose odd bytes.")]
 Fractions = Annotated[
     list[Annotated[float, Field(ge=0, le=1)]],
@@ -36,6 +39,24 @@ class InFolder(Input):
     @property
     def within(self) -> str | None:
         return site().catalogue.check(path_of(self.folder)) if self.folder else None
+
+
+class Filters(BaseModel):
+    taken: Text = Field("", description="Such as 2017, 2017-06 or 2017-06-01..2018, by the camera's clock.")
+    place: Text = Field("", description="A town, a region or a country.")
+    keyword: Text = ""
+    camera: Text = Field("", description="A part of its name.")
+    kind: Literal["", "photo", "raw", "video"] = ""
+    name: Text = Field("", description="A part of the file's name.")
+
+    def facts(self) -> dict[str, str | None]:
+        """Those that the query names. An empty one clears a search's own."""
+        return {name: getattr(self, name) or None for name in FACTS if name in self.model_fields_set}
+
+
+class Narrowed(InFolder, Filters):
+    def scope(self) -> Scope:
+        return Scope(self.within, **self.facts())
 
 
 class Upload(Input):
@@ -58,6 +79,12 @@ class Card(Output):
     path: Path | None
     width: int
     height: int
+    time: float | None = Field(None, description="Seconds into a video; null for a still.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _timed(cls, card: Any) -> Any:
+        return {"time": time_of(card.get("path")), **card} if isinstance(card, dict) else card
 
 
 class Part(Output):

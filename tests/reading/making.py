@@ -80,3 +80,24 @@ def refusal(source):
         decode(source)
     assert "\n" not in str(caught.value)
     return caught.value
+
+
+def dng(pixels, orientation=1, preview=None, **preview_options):
+    scene = (pixels.repeat(2, 0).repeat(2, 1) / 255) ** 2.2 * 65535
+    y, x = np.indices(scene.shape[:2])
+    mosaic = scene[y, x, y % 2 + x % 2].astype(np.uint16)
+    camera = [
+        (50706, "B", 4, (1, 4, 0, 0)),
+        (271, "s", 0, "Maker"),
+        (272, "s", 0, "M1"),
+        (274, "H", 1, orientation),
+    ]
+    bayer = [(33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2))]
+    out = io.BytesIO()
+    with tifffile.TiffWriter(out) as writer:
+        if preview is not None:
+            writer.write(
+                preview, photometric="rgb", subfiletype=1, subifds=1, extratags=camera, **preview_options
+            )
+        writer.write(mosaic, photometric="cfa", extratags=bayer + (camera if preview is None else []))
+    return out.getvalue()

@@ -17,6 +17,7 @@ from PIL import Image, ImageCms, PngImagePlugin
 
 from cbir.reading import frame, raster, read_png
 from cbir.reading.decode import EXTENSIONS, MAX_PIXELS, PREVIEW_TYPE, decode, encode_preview, looks_like_image
+from tests.reading import making
 from tests.reading.making import (
     CLEAN,
     GREY,
@@ -220,24 +221,7 @@ def test_a_png_survives_huge_or_damaged_text():
 
 def dng(orientation, preview, **preview_options):
     """A DNG whose sensor saw the stored picture, with `preview`, if any, on its first page."""
-    scene = (STORED[orientation].repeat(2, 0).repeat(2, 1) / 255) ** 2.2 * 65535
-    y, x = np.indices(scene.shape[:2])
-    mosaic = scene[y, x, y % 2 + x % 2].astype(np.uint16)
-    camera = [
-        (50706, "B", 4, (1, 4, 0, 0)),
-        (271, "s", 0, "Maker"),
-        (272, "s", 0, "M1"),
-        (274, "H", 1, orientation),
-    ]
-    bayer = [(33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2))]
-    out = io.BytesIO()
-    with tifffile.TiffWriter(out) as writer:
-        if preview is not None:
-            writer.write(
-                preview, photometric="rgb", subfiletype=1, subifds=1, extratags=camera, **preview_options
-            )
-        writer.write(mosaic, photometric="cfa", extratags=bayer + (camera if preview is None else []))
-    return out.getvalue()
+    return making.dng(STORED[orientation], orientation, preview, **preview_options)
 
 
 @pytest.mark.parametrize("orientation", STORED)

@@ -16,7 +16,7 @@ from tests.manual import blocks
 def test_the_http_examples_work_in_order(server, samples, tmp_path):
     shutil.copy(samples / "originals" / "cat.jpg", tmp_path / "photo.jpg")
     known = {"URL": server.url.rstrip("/")}
-    commands = "".join(blocks("http-api.md", "sh")).splitlines()
+    commands = "".join(blocks("http-api.md", "sh") + blocks("archive.md", "sh")[-1:]).splitlines()
     for command in commands:
         done = subprocess.run(
             f"{command} --silent --show-error --fail-with-body",

@@ -17,6 +17,9 @@ const SHORTCUTS = [
   ["M", "More like this"],
   ["X  A", "Select; select all. Shift and a click or an arrow selects a run"],
   ["G", "Search with those selected"],
+  ["B", "Add a box; on a box, arrows move it, Shift and arrows resize it, Delete removes it"],
+  ["E  K", "Edit all of a picture's labels; mark it complete"],
+  ["P", "Play a video from this frame"],
   ["/", "Search by words"],
   ["Esc", "Close, or clear the selection"],
 ];

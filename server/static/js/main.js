@@ -1,7 +1,9 @@
 // Starts the page, and shows the view that the address names.
 
 import { Problem } from "./api.js";
+import "./archive.js";
 import { byId, fill, h } from "./dom.js";
+import { NO_FACTS } from "./filters.js";
 import { ignoreDoubleClicks, listenToKeys, showShortcuts } from "./keys.js";
 import { currentVisit, here, link, reload } from "./routes.js";
 import { searchFiles, searchWords } from "./starting.js";
@@ -9,6 +11,7 @@ import { followStatus, readStatus } from "./status.js";
 import { store } from "./store.js";
 import { chooseFiles, listenForFiles, receiveFiles } from "./uploads.js";
 import { browse } from "./views/browse.js";
+import { duplicates } from "./views/duplicates.js";
 import { labels } from "./views/labels.js";
 import { search } from "./views/search.js";
 import { searches } from "./views/searches.js";
@@ -19,7 +22,7 @@ import { button, notice, spinner, toast } from "./widgets.js";
  * Each takes {id, query, visit, signal} and resolves to {title, content, ready?}. `signal` aborts when it is left.
  * After Back, `visit` is as it was left.
  */
-const VIEWS = new Map(Object.entries({ browse, search, searches, labels, skipped }));
+const VIEWS = new Map(Object.entries({ browse, search, searches, labels, duplicates, skipped }));
 let leaving = new AbortController();
 
 async function show() {
@@ -56,11 +59,11 @@ async function draw(page) {
 function failure(error) {
   const { view, id, query } = here();
   // A saved search has filters of its own, which only an empty value overrides.
-  const filtered = view === "search" && !(query.folder === "" && query.label === "");
+  const none = { folder: "", label: "", ...NO_FACTS };
+  const filtered = view === "search" && Object.keys(none).some((name) => query[name] !== "");
   const actions = [
     button("Try again", reload),
-    filtered &&
-      h("a.button", { href: link(`search/${id}`, { folder: "", label: "" }) }, "Open without filters"),
+    filtered && h("a.button", { href: link(`search/${id}`, none) }, "Open without filters"),
     h("a.button.primary", { href: "#/" }, "Browse the collection"),
   ];
   return { title: "Problem", content: notice("warning", "That did not work", error.message, ...actions) };

@@ -28,13 +28,13 @@ export function byOffset(path, query, first) {
   };
 }
 
-/** A folder's files, or with no folder the overview. */
-export function byKey(folder) {
+/** The files that pass `filters`, or with none the overview. */
+export function byKey(filters = {}) {
   let after;
   return {
-    everyFile: Boolean(folder),
+    everyFile: Object.values(filters).some(Boolean),
     async next(wanted = PAGE) {
-      const page = await api.peek("pictures", { folder, after, n: Math.min(LONGEST_PAGE, wanted) });
+      const page = await api.peek("pictures", { ...filters, after, n: Math.min(LONGEST_PAGE, wanted) });
       after = page.next;
       return { cards: page.pictures, more: Boolean(after) };
     },

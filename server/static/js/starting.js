@@ -1,6 +1,7 @@
 // The ways to start a search: from pictures, words or files.
 
 import { api } from "./api.js";
+import { setFacts } from "./filters.js";
 import { go, here } from "./routes.js";
 import { sendFiles } from "./uploads.js";
 import { whileBusy } from "./widgets.js";
@@ -16,12 +17,16 @@ export function searchFor(choices) {
   return whileBusy("Searching…", async () => open(await api.post("searches", NO_ROUND, { examples })));
 }
 
-/** Words stay within the folder that is in view. */
+/** Words stay within the folder and the filters that are being browsed. Filters with no other words list files. */
 export function searchWords(text) {
-  const folder = here().query.folder || undefined;
+  const { view, query } = here();
+  const kept = { folder: query.folder || undefined, ...(view === "browse" && setFacts(query)) };
   return whileBusy("Searching…", async () => {
+    const understood = await api.peek("words", { text });
+    const filters = { ...kept, ...setFacts(understood.filters) };
+    if (!understood.text) return go("", filters);
     const { id } = await api.post("searches", NO_ROUND, { text });
-    go(`search/${id}`, { folder });
+    go(`search/${id}`, filters);
   });
 }
 

@@ -2,16 +2,21 @@
 
 import { api } from "../api.js";
 import { fill, h } from "../dom.js";
+import { filterBar, setFacts } from "../filters.js";
 import { Grid } from "../grid.js";
 import { PAGE, byKey } from "../paging.js";
 import { thumbnailUrl } from "../picture.js";
-import { link, reload } from "../routes.js";
+import { go, link, reload } from "../routes.js";
 import { store } from "../store.js";
 import { labelButton, selectAllButton, selectionBar, updateButton } from "../toolbar.js";
 import { button, icon, notice } from "../widgets.js";
 import { count } from "../words.js";
+import { timeline } from "./timeline.js";
 
-export async function browse({ query: { folder }, visit, signal }) {
+export async function browse({ query, visit, signal }) {
+  const { folder, latest } = query;
+  const filters = { folder, ...setFacts(query) };
+  const isFiltered = Object.keys(filters).length > 1;
   if (!store.status.images) {
     store.on(["edition"], reload, signal);
     return { title: "Browse", content: nothingYet() };
@@ -19,17 +24,36 @@ export async function browse({ query: { folder }, visit, signal }) {
 
   async function load() {
     const { edition } = store;
-    const listing = await api.peek("folders", { folder });
-    await visit.restart(byKey(folder), { listing, edition, held: null });
+    const counted = (more) => api.peek("counts", { ...filters, by: "taken", ...more });
+    const everyDate = counted({ taken: undefined });
+    const [listing, { counts: months }, { counts }] = await Promise.all([
+      api.peek("folders", { folder }),
+      everyDate,
+      filters.taken ? counted() : everyDate,
+    ]);
+    const passing = counts.reduce((sum, { files }) => sum + files, 0);
+    await visit.restart(byKey({ ...filters, latest }), { listing, months, passing, edition, held: null });
   }
   if (!visit.source) await load();
 
-  const grid = new Grid(visit, { label: "Pictures", empty: nothingYet, signal });
+  const grid = new Grid(visit, { label: "Pictures", empty: isFiltered ? nonePass : nothingYet, signal });
   const [title, shelf, total] = [h("div"), h("nav.shelf", { "aria-label": "Folders" }), h("span")];
+  const narrowing = h("div.narrowing");
+  const narrow = (changes) => go("", { folder, latest, ...setFacts({ ...filters, ...changes }) });
   function draw() {
     fill(title, heading(visit.listing.trail));
-    fill(shelf, folderCards(visit.listing, folder, 0));
-    total.textContent = folder ? "" : `${count(store.status.images, "picture")}. `;
+    fill(shelf, !isFiltered && folderCards(visit.listing, folder, 0));
+    const bar = filterBar(filters, narrow);
+    const order = h(
+      "button",
+      { class: latest ? "chip" : "adder", "aria-pressed": Boolean(latest) },
+      "Latest first",
+    );
+    order.addEventListener("click", () => go("", { folder, latest: latest ? undefined : true }));
+    if (!isFiltered && visit.months.some(({ value }) => value)) bar.append(order);
+    fill(narrowing, bar, timeline(visit.months, filters));
+    if (isFiltered) total.textContent = `${count(visit.passing, "file")}, the latest first. `;
+    else total.textContent = folder ? "" : `${count(store.status.images, "picture")}. `;
   }
   visit.watch(["listing"], draw, signal);
 
@@ -50,12 +74,15 @@ export async function browse({ query: { folder }, visit, signal }) {
       null,
       h("header.intro", null, title, selectAllButton(visit), h("p", null, total, advice)),
       shelf,
+      narrowing,
       grid.element,
       h("div.dock", null, updateButton(visit, grid, "Show new pictures", update)),
       selectionBar(grid, (choices) => [labelButton(choices)]),
     ),
   };
 }
+
+const nonePass = () => notice("search", "No file passes these filters", "Remove one to see more.");
 
 function nothingYet() {
   return store.status.indexing

@@ -2,6 +2,7 @@
 
 import { api } from "../api.js";
 import { byId, h } from "../dom.js";
+import { factsIn, setFacts } from "../filters.js";
 import { Grid } from "../grid.js";
 import { PAGE, byOffset } from "../paging.js";
 import { here, relink } from "../routes.js";
@@ -23,7 +24,7 @@ import { queryPanel } from "./query-panel.js";
 import { QUESTIONS, Questions } from "./questions.js";
 import { searchActions } from "./search-actions.js";
 import { exportMatches } from "./search-export.js";
-import { steering } from "./steering.js";
+import { chips, steering } from "./steering.js";
 
 export async function search({ id, query, visit, signal }) {
   const page = new SearchPage(id, query, visit, signal);
@@ -37,9 +38,9 @@ export async function search({ id, query, visit, signal }) {
 
 /** Its visit also holds the `filters`, the `tab`, the latest `round`, the `questions` in the strip, and `held`. */
 class SearchPage {
-  constructor(id, { folder, label, fold }, visit, signal) {
+  constructor(id, { folder, label, fold, ...rest }, visit, signal) {
     Object.assign(this, { id, visit, signal, path: `searches/${encodeURIComponent(id)}` });
-    visit.set({ filters: { folder, label, fold }, tab: visit.tab ?? "results" });
+    visit.set({ filters: { folder, label, fold, ...factsIn(rest) }, tab: visit.tab ?? "results" });
   }
 
   /** After Back the grid is as it was left, and offers to catch up with whatever has happened since. */
@@ -71,7 +72,7 @@ class SearchPage {
     receiveFiles("Drop to add examples to this search", (files) => this.addFiles(files), signal);
 
     const actions = searchActions(this);
-    const side = [actions.title, queryPanel(this), steering(this, labelNames), actions.element];
+    const side = [actions.title, queryPanel(this), chips(this), steering(this, labelNames), actions.element];
     const toolbar = h(
       "div.toolbar",
       null,
@@ -107,8 +108,8 @@ class SearchPage {
         "Use the tick and the cross on any result, or the Y and N keys.",
       );
     const advice =
-      round.folder || round.label
-        ? "Widen the folder or label filter to see more."
+      round.folder || round.label || Object.keys(setFacts(round.filters)).length
+        ? "Widen or remove a filter to see more."
         : "You have marked every picture. Export the matches, or index more.";
     return notice("search", "Nothing more to show", advice);
   }

@@ -1,6 +1,7 @@
 // The controls that steer a search: what matters most, where to look, and what to fold away.
 
-import { h } from "../dom.js";
+import { fill, h } from "../dom.js";
+import { filterBar, setFacts } from "../filters.js";
 import { field, icon, segments, select } from "../widgets.js";
 import { folderButton } from "./folder-button.js";
 
@@ -10,6 +11,22 @@ const FOLDS = [
   ["exact", "Fold exact copies only"],
   ["none", "Show every file"],
 ];
+
+export function chips(page) {
+  const element = h("div");
+  let drawn;
+  function draw() {
+    const { folder, filters } = page.visit.round;
+    const shown = { folder, ...setFacts(filters) };
+    if (drawn === (drawn = JSON.stringify(shown))) return;
+    fill(
+      element,
+      filterBar(shown, (changes) => page.filter(changes)),
+    );
+  }
+  page.visit.watch(["round"], draw, page.signal);
+  return element;
+}
 
 export function steering(page, labelNames) {
   const { visit, signal } = page;

@@ -1,0 +1,72 @@
+"""The report on duplicates."""
+
+from concurrent import futures
+from typing import Any, Literal
+
+from apiflask import APIBlueprint
+from pydantic import Field
+
+from cbir.browsing.sweep import totals
+from server.api.shapes import Card, Count, InFolder, Offset, Output
+from server.names import path_of
+from server.site import site
+
+blueprint = APIBlueprint("duplicates", __name__, url_prefix="/api/duplicates")
+Kind = Literal["exact", "resized", "edited", "pair", "burst"]
+
+
+class DuplicatesQuery(InFolder):
+    against: str = Field(
+        "", max_length=16_384, description="A folder's `key`: only groups with files in both."
+    )
+    kind: Kind | None = None
+    fresh: bool = Field(True, description="Look again if files have changed. Turn it off to wait or to page.")
+    wait: float = Field(20, ge=0, le=20, description="The most seconds to wait for the report.")
+    offset: Offset = 0
+    n: Count = 50
+
+
+class Copy(Card):
+    size: int = Field(description="In bytes.")
+
+
+class DuplicateGroup(Output):
+    kind: Kind
+    files: list[Copy] = Field(description="The best first.")
+    spare: int = Field(description="The bytes that the others take.")
+
+
+class Total(Output):
+    kind: Kind
+    groups: int
+    others: int = Field(description="Files, apart from each group's best.")
+    spare: int
+
+
+class Report(Output):
+    ready: bool = Field(description="If not, ask again.")
+    done: int
+    total: int = Field(description="How many pairs there are to compare; 0 while it is unknown.")
+    totals: list[Total]
+    groups: list[DuplicateGroup]
+    more: bool
+
+
+@blueprint.get("")
+@blueprint.input(DuplicatesQuery, location="query", arg_name="query")
+@blueprint.output(Report)
+def duplicates(query: DuplicatesQuery) -> dict[str, Any]:
+    """List the groups of duplicates. It deletes nothing."""
+    against = site().catalogue.check(path_of(query.against)) if query.against else None
+    sweep = site().sweeps.get(query.within, against, query.fresh)
+    ready = bool(futures.wait([sweep.groups], query.wait).done)
+    groups = sweep.groups.result() if ready else []
+    chosen = [each for each in groups if query.kind in (None, each.kind)][query.offset :]
+    return {
+        "ready": ready,
+        "done": sweep.done,
+        "total": sweep.total,
+        "totals": totals(groups),
+        "groups": [{**each._asdict(), "files": each.entries} for each in chosen[: query.n]],
+        "more": len(chosen) > query.n,
+    }
