@@ -1,4 +1,4 @@
-"""How long a minute of 1080p takes to index: python -m benchmarks.video [--preset classic]
+"""How long 32 seconds of 1080p take to index: python -m benchmarks.video [--preset classic]
 
 The clip is four seconds of a pan with sensor noise, repeated, so it has a cut every four seconds.
 """
@@ -15,7 +15,7 @@ from PIL import Image
 
 from indexer import index_folders
 
-RATE, SHOT, REPEATS = 30, 4, 15
+RATE, SHOT, REPEATS = 30, 4, 8
 CLIPS = {
     "H.264, 16 Mbit/s": ("libx264", "yuv420p", 16_000_000, {"preset": "veryfast"}),
     "HEVC, 10 bits, 9 Mbit/s": ("libx265", "yuv420p10le", 9_000_000, {"preset": "ultrafast"}),

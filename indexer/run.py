@@ -100,14 +100,16 @@ def quick_pass(
         update(db, followed.within(db, named), control, summary)
 
 
-def update(db: Database, roots: list[bytes], control: Control, summary: Summary) -> None:
-    """Index known folders, adding to `summary`. The caller is the sole writer."""
+def update(
+    db: Database, roots: list[bytes], control: Control, summary: Summary, changed: list[bytes] | None = None
+) -> None:
+    """Index known folders, or what `changed` in them, adding to `summary`. The caller is the sole writer."""
     if not db.is_current:
         from indexer.redescribe import redescribe  # Loads NumPy, which an unchanged run does without.
 
         redescribe(db, db.preset, control, summary)
     scan = Scan(db, control)
-    scan.run(roots)
+    scan.run(roots, changed)
     summary.reused += scan.returned
     summary.removed += scan.removed
     summary.unreachable = scan.unreachable

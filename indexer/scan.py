@@ -13,7 +13,7 @@ from cbir.storage.files import Stamp
 from indexer import folders
 from indexer.control import Control
 from indexer.mounts import Mounts, is_unplugged
-from indexer.walk import Found, is_named_like_picture, walk
+from indexer.walk import Found, is_named_like_picture, parts, walk_at
 
 _PAGE = 1000
 
@@ -36,23 +36,27 @@ class Scan:
         self.unreachable: list[str] = []
         self._live_stems: set[bytes] = set()
 
-    def run(self, roots: list[bytes]) -> None:
-        meter = self._control.meter("Looking for changes")
-        self.unreachable = unreachable(self._db, roots)
+    def run(self, roots: list[bytes], changed: list[bytes] | None = None) -> None:
+        """Given the paths that have `changed`, it looks only at them and below them."""
+        db, meter = self._db, self._control.meter("Looking for changes")
+        self.unreachable = unreachable(db, roots)
         for root in roots:
+            inner = tuple(os.path.join(each, b"") for each in folders.inner(db, root))
             if os.fsdecode(root) in self.unreachable:
+                ledger.forget_skipped(db, root)
                 continue
-            inner = tuple(os.path.join(each, b"") for each in folders.inner(self._db, root))
-            mounts, excludes = Mounts(self._db, root, inner), folders.excludes(self._db, root)
-            on_disk = walk(root, excludes, mounts.visit) if os.path.isdir(root) else iter(())
-            stored = (row for row in ledger.rows_below(self._db, root) if not row[0].startswith(inner))
-            compared = _compare(on_disk, stored)
-            while page := list(islice(compared, _PAGE)):
-                self._control.check()
-                self._apply([each for each in page if each and not each.path.startswith(mounts.away)])
-                meter.advance(len(page))
-            mounts.save()
-            self.unreachable += [os.fsdecode(path[:-1]) for path in mounts.away]
+            excludes = folders.excludes(db, root)
+            for part in [root] if changed is None else parts(root, changed, excludes):
+                mounts = Mounts(db, part, inner)
+                on_disk = walk_at(part, excludes, mounts.visit, follow=part == root)
+                stored = (row for row in ledger.rows_at(db, part) if not row[0].startswith(inner))
+                compared = _compare(on_disk, stored)
+                while page := list(islice(compared, _PAGE)):
+                    self._control.check()
+                    self._apply([each for each in page if each and not each.path.startswith(mounts.away)])
+                    meter.advance(len(page))
+                mounts.save()
+                self.unreachable += [os.fsdecode(path[:-1]) for path in mounts.away]
         for stem in self._live_stems:  # Last, when their own rows are up to date.
             for clip in self._clips(stem):
                 self.queue.append(*clip)

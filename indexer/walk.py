@@ -48,6 +48,33 @@ def walk(
             yield path, found
 
 
+def walk_at(
+    path: bytes, excludes: Excludes, visit: Callable[[bytes, bool], object], follow: bool
+) -> Iterator[Found]:
+    """Whatever is at a path: a folder, a file or nothing. It will `follow` a link to a folder if told to."""
+    if os.path.isdir(path) and (follow or not os.path.islink(path)):
+        yield from walk(path, excludes, visit)
+    elif not follow and os.path.lexists(path) and (found := _look_at(path)):
+        yield path, found
+
+
+def parts(folder: bytes, changed: list[bytes], excludes: Excludes) -> list[bytes]:
+    """The fewest paths that a walk of the folder would reach, and that hold what changed in it."""
+    named, found, start = set(changed), set(), os.path.join(folder, b"")
+    if folder in named:
+        return [folder]
+    for path in (each for each in named if each.startswith(start)):
+        reached = folder
+        for name in path[len(start) :].split(_SEPARATOR):
+            reached = os.path.join(reached, name)
+            if excludes.leaves_out(name, reached):
+                break
+            if reached in named or os.path.islink(reached) or not os.path.isdir(reached):
+                found.add(reached)
+                break
+    return sorted(found)
+
+
 def _listing(folder: bytes, excludes: Excludes) -> list[bytes]:
     """The last first. A folder ends in a separator, which sorts it where its files' paths belong."""
     with os.scandir(folder) as entries:

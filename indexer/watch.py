@@ -68,12 +68,8 @@ def watch_folders(
                 control.meter(WATCHING)
                 changed = _next(changes, control)
                 with sole_writer(db, control):
-                    update(
-                        db,
-                        followed.within(db, changed),
-                        control,
-                        latest := Summary(no_detail=summary.no_detail),
-                    )
+                    latest = Summary(no_detail=summary.no_detail)
+                    update(db, followed.within(db, named), control, latest, changed)
                 report(latest)
     return summary
 
@@ -100,18 +96,18 @@ def _watching(db: Database, named: list[bytes]) -> Iterator[SimpleQueue[list[byt
 
 def _next(changes: SimpleQueue[list[bytes] | Exception], control: Control) -> list[bytes]:
     """Wait for a change, and take all that have come."""
-    folders: list[bytes] = []
-    while not (folders and changes.empty()):
+    paths: list[bytes] = []
+    while not (paths and changes.empty()):
         control.check()
         with suppress(Empty):
             if isinstance(change := changes.get(timeout=_TICK_MS / 1000), Exception):
                 raise change
-            folders += change
-    return folders
+            paths += change
+    return paths
 
 
 def _changes(db: Database, named: list[bytes], stop: threading.Event) -> Iterator[list[bytes]]:
-    """Yield the folders that may have changed. A new watcher starts when one comes, goes or is replaced."""
+    """Yield the paths that may have changed. A new watcher starts when one comes, goes or is replaced."""
 
     def places() -> dict[bytes, tuple[int, int] | None]:
         return {root: _identity(root) for root in followed.within(db, named)}
@@ -122,7 +118,7 @@ def _changes(db: Database, named: list[bytes], stop: threading.Event) -> Iterato
         for paths in _events([root for root in watched if watched[root]], stop):
             if places() != watched:
                 break
-            changed = [root for root in watched if any(_concerns(root, path, collection) for path in paths)]
+            changed = [path for path in paths if any(_concerns(root, path, collection) for root in watched)]
             # Due at first too, for what changed before the watcher began.
             if rescan := time.monotonic() >= due:
                 changed = list(watched)

@@ -4,8 +4,9 @@ import shutil
 
 import pytest
 
-from cbir import Collection
+from cbir import Collection, Scope
 from indexer import index_folders
+from tests.archive import BUDAPEST, photo, shots, video
 
 NAMES = ["coffee", "dog", "pagoda"]
 
@@ -59,3 +60,16 @@ def test_words_find_their_subject_and_a_no_is_heeded(standard, few):
 
 def test_a_label_with_no_example_is_asked_about_by_its_name(standard, few):
     assert standard.labelling(["dog"]).question().path in few[1]["dog"]
+
+
+def test_words_are_filtered_and_a_videos_frames_are_detailed(tmp_path):
+    photos = tmp_path / "photos"
+    photo(photos / "a.jpg", 1, "DateTimeOriginal=2017:06:01 10:00:00", at=BUDAPEST)
+    clip = video(photos / "b.mp4", shots(1, 0, 1))
+    assert index_folders([photos], tmp_path / "store", workers=1).detailed == 3
+    with Collection.open(tmp_path / "store") as collection:
+        search = collection.search(text="a pagoda in Budapest 2017")
+        assert (search.text, search.scope) == ("a pagoda", Scope(place="Budapest", taken="2017"))
+        assert [hit.time for hit in search.results()] == [None]
+        best = search.results(within=Scope())[0]
+        assert best.path == str(clip) and best.time > 1

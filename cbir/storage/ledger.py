@@ -2,12 +2,16 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from cbir.storage.database import IN_LIST, Database, as_list
 from cbir.storage.files import NAMED_LIKE, UNDER, Stamp, key_bounds, named_like
 
 KEEP_GONE_DAYS = 90
 _CHUNK = 1000
+_ROWS = (
+    "SELECT path, iif(outdated, -1, size), mtime_ns, ctime_ns, present, gone_at FROM files WHERE frame = 0"
+)
 _SAME_SIZE = "FROM files WHERE size = ? AND picture IS NOT NULL"
 
 Row = tuple[bytes, int, int, int, int, float | None]
@@ -16,12 +20,16 @@ Shown = Sequence[tuple[float | None, int]]
 """A file's pictures, each with its time: one with None, or a video's frames."""
 
 
+def rows_at(db: Database, path: bytes) -> Iterator[Row]:
+    """A file's row, or those below a folder."""
+    return chain(db.rows(f"{_ROWS} AND path = ?", path), rows_below(db, path))
+
+
 def rows_below(db: Database, folder: bytes) -> Iterator[Row]:
     """In path order. An outdated row has a size that no file has."""
     start, end = key_bounds(folder)
     while page := db.rows(
-        "SELECT path, iif(outdated, -1, size), mtime_ns, ctime_ns, present, gone_at FROM files "
-        f"WHERE {UNDER} AND frame = 0 ORDER BY path LIMIT {_CHUNK}",
+        f"{_ROWS} AND {UNDER} ORDER BY path LIMIT {_CHUNK}",
         *(start, end),
     ):
         yield from page
@@ -120,6 +128,14 @@ def mark_gone(db: Database, path: bytes) -> bool:
     db.rows("DELETE FROM files WHERE path = ? AND picture IS NULL", path)
     db.rows("UPDATE files SET reason = NULL, gone_at = ? WHERE path = ?", time.time(), path)
     return hidden
+
+
+def forget_skipped(db: Database, folder: bytes) -> None:
+    """For a folder that is away. If it returns, they are tried again."""
+    sql = (
+        f"DELETE FROM files INDEXED BY files_skipped WHERE reason IS NOT NULL AND picture IS NULL AND {UNDER}"
+    )
+    db.rows(sql, *key_bounds(folder))
 
 
 def _hide(db: Database, path: bytes) -> bool:

@@ -1,13 +1,12 @@
 """The state of the server and its collection."""
 
-import os
 from typing import Any
 
 from apiflask import APIBlueprint
 from pydantic import Field
 
-from cbir.storage import files
-from indexer.mounts import is_unplugged
+from cbir.storage import files, folders
+from indexer.scan import unreachable
 from server import limits
 from server.api.shapes import Count, Input, Offset, Output, Path
 from server.site import site
@@ -77,11 +76,7 @@ def status() -> dict[str, Any]:
         "skipped": files.count_skipped(here.collection.db),
         "indexing": progress,
         "indexing_error": here.indexing.error,
-        "missing_folders": [
-            root.path
-            for root in here.catalogue.roots()
-            if is_unplugged(here.collection.db, os.fsencode(root.path))
-        ],
+        "missing_folders": unreachable(here.collection.db, list(folders.known(here.collection.db))),
         "max_upload": limits.MAX_UPLOAD,
     }
 

@@ -120,3 +120,16 @@ def test_a_live_photos_clip_belongs_to_its_still(index, photos, store):
     (photos / "other.jpg").rename(photos / "IMG_1.jpg")
     index()
     assert "IMG_1.MOV" not in names(store, photos)
+
+
+def test_an_older_collection_gains_facts_without_a_model(index, photos, store):
+    photo(photos / "a.jpg", 0, "Subject=horse")
+    index()
+    # As the migration from format 1 leaves it.
+    for sql in (
+        "DELETE FROM facts",
+        "UPDATE files SET outdated = 1",
+        "INSERT INTO unread SELECT path FROM files",
+    ):
+        query(store, sql)
+    assert (index().described, found(store, keyword="horse")) == (0, "a")
