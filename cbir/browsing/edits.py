@@ -16,7 +16,7 @@ _INSIDE, _LEAST_SHARE = 0.75, 0.15
 """How much of one must lie in the other, and how much of the other that must be."""
 # In grey levels. Resampling errs a little at every edge, and a changed figure a lot in one place.
 _FLOOR, _CEILING, _MOST_UNEXPLAINED, _FLATTEST = 16, 36, 0.2, 4
-_SAME_SCENE = 0.7
+_SAME_SCENE, _LIKE_EDIT = 0.7, 0.8
 
 
 def grey(pixels: np.ndarray) -> np.ndarray:
@@ -97,6 +97,15 @@ def _by_points(one: View, other: View) -> tuple[float, np.ndarray]:
             if found is not None and agree.sum() >= _FEWEST_POINTS and 0.2 < np.hypot(*found[0, :2]) < 5:
                 return float(agree.sum()), np.vstack([found, (0, 0, 1)])
     return 0.0, np.eye(3)
+
+
+def may_be_edit(one: View, other: View, placed: np.ndarray) -> bool:
+    """By their thumbnails, which saves reading the files of two things before one background."""
+    laid, inside = _laid(_soft(one.grey), placed, other.grey.shape)
+    if not inside.any():
+        return False
+    a, b = laid[inside > 0], _soft(other.grey)[inside > 0]
+    return bool(np.mean((a - a.mean()) * (b - b.mean())) > _LIKE_EDIT * a.std() * b.std())
 
 
 class Overlay(NamedTuple):

@@ -150,6 +150,9 @@ class Sweep:
         views, gap = (self._view(one.id), self._view(other.id)), _seconds_between(one, other)
         if (placed := edits.placing(*views)) is None:
             return None
+        is_close = _stem(one) == _stem(other) or (gap is not None and gap <= _BURST_SECONDS)
+        if not (is_close or edits.may_be_edit(*views, placed)):
+            return None
         seen = edits.overlay(self._pixels(one.id), self._pixels(other.id), views, placed)
         if _is_raw(one) != _is_raw(other):
             namesakes = _stem(one) == _stem(other)

@@ -106,8 +106,7 @@ def spelling(db: Database, by: str, name: str) -> str | None:
 
 def latest_first(db: Database, only: Filter, after: bytes, limit: int) -> list[str]:
     """The paths that follow `after` in time, backwards. Those with no date come last."""
-    where, parameters = only.sql(by_picture=True)
-    passes = f"EXISTS (SELECT 1 FROM searchable WHERE path = facts.file AND {where})"
+    passes, parameters = _passing(only)
     taken = db.value("SELECT taken FROM facts WHERE file = ?", after) if after else "~"
     found = db.column(
         f"SELECT file FROM facts WHERE (taken, file) < (?, ?) AND {passes} "

@@ -21,7 +21,7 @@ class DuplicatesQuery(InFolder):
     )
     kind: Kind | None = None
     fresh: bool = Field(True, description="Look again if files have changed. Turn it off to wait or to page.")
-    wait: float = Field(20, ge=0, le=20, description="The most seconds to wait for the report.")
+    wait: float = Field(5, ge=0, le=5, description="The most seconds to wait for the report.")
     offset: Offset = 0
     n: Count = 50
 
