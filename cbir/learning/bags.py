@@ -55,6 +55,16 @@ class Bags:
         """(n_instances,) the bag that each instance is in."""
         return np.repeat(np.arange(len(self)), self.sizes)
 
+    @property
+    def of_things(self) -> "Bags":
+        assert self.things is not None
+        return self.things
+
+    def detailed(self) -> "Bags":
+        """Those of the bags that have things."""
+        held = self.of_things.sizes > 0
+        return self if held.all() else self.take(np.flatnonzero(held))
+
     def bag(self, index: int) -> np.ndarray:
         return self.instances[self.starts[index] : self.starts[index] + self.sizes[index]]
 

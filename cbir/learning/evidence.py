@@ -1,6 +1,6 @@
 """What a search has been told, as arrays."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +12,12 @@ class Focus(NamedTuple):
     """What a relevant picture is relevant for.
 
     shares: (n_instances,) each region's part in it, summing to 1. instance: (d,) those regions pooled.
-    boxed: a person pointed at it. Otherwise it is a guess. thing: (t,) the same among things.
+    boxed: a person pointed at it. Otherwise it is a guess.
     """
 
     shares: np.ndarray
     instance: np.ndarray
     boxed: bool
-    thing: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -27,6 +26,7 @@ class Evidence:
 
     background: random unmarked bags, which are weak negatives. text: (d + w,) a text query's point, and
     thing_text: (t,) its point among things. nouns: (n, t) the same for everyday nouns.
+    merits: for each of the positives' things, as from `keys.merits`.
     """
 
     positives: Bags
@@ -37,6 +37,7 @@ class Evidence:
     emphasis: str = "subject"
     thing_text: np.ndarray | None = None
     nouns: np.ndarray | None = None
+    merits: np.ndarray = field(default_factory=lambda: np.zeros(0))
 
     @property
     def boxed(self) -> float:

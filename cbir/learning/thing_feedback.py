@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cbir.learning import feedback, mpdd
+from cbir.learning import feedback, keys, mpdd
 from cbir.learning.bags import Bags
 from cbir.learning.evidence import Evidence
 from cbir.learning.mpdd import Concept
@@ -21,12 +21,7 @@ _RIVALS = 4
 _HOPEFULS = 8
 _POWER = 0.5
 _PULL = 1.5
-_FIRST = 10
-
-
-def _things(bags: Bags) -> Bags:
-    assert bags.things is not None
-    return bags.things
+_OWN = 0.5
 
 
 def block_weights(keys: np.ndarray, others: Bags) -> np.ndarray:
@@ -47,15 +42,15 @@ def block_weights(keys: np.ndarray, others: Bags) -> np.ndarray:
     return np.repeat(weights, [block.stop - block.start for block in BLOCKS]).astype(np.float32)
 
 
-def _starts(evidence: Evidence, others: Bags, count: int) -> np.ndarray:
-    """(k, WIDTH). With boxes, their mean. Without, also what the positives share and the others lack."""
-    positives, points = _things(evidence.positives), np.zeros((1, WIDTH), np.float32)
-    if len(positives):
-        points = np.mean([focus.thing for focus in evidence.focuses if focus.thing is not None], axis=0)[None]
-        if len(open_bags := np.flatnonzero(positives.sizes > 1)) > 1:
-            few, rivals = positives.take(open_bags[:_FIRST]), others.take(range(min(30, len(others))))
-            points = mpdd.spread_starts(few.instances, few, rivals, points, count)
-    return points if evidence.thing_text is None else points + _TEXT_ANCHOR * evidence.thing_text
+def _starts(positives: Bags, merits: np.ndarray, blends: np.ndarray, count: int) -> np.ndarray:
+    """(k, WIDTH): the mean of what the positives are about and, without boxes, other readings."""
+    if not len(positives):
+        return np.zeros((1, WIDTH), np.float32)
+    mean = blends.mean(axis=0, keepdims=True)
+    if (positives.sizes == 1).any():
+        return mean
+    others = positives.instances[keys.readings(positives, merits, count - 1)]
+    return np.vstack([mean, _OWN * others + (1 - _OWN) * mean])
 
 
 def naming(keys: np.ndarray, nouns: np.ndarray, others: Bags) -> np.ndarray:
@@ -68,32 +63,34 @@ def naming(keys: np.ndarray, nouns: np.ndarray, others: Bags) -> np.ndarray:
     return shares @ nouns / shares.sum() * np.clip(fits.max() / _SURE, 0, 1) ** 2
 
 
-def _detailed(bags: Bags) -> Bags:
-    held = _things(bags).sizes > 0
-    return bags if held.all() else bags.take(np.flatnonzero(held))
-
-
 def learn(
     space: Space, evidence: Evidence, neighbours: Bags | None = None, points: int = mpdd.POINTS
 ) -> Concept:
     """As `feedback.learn`, from the bags that have things. Every positive must."""
     evidence = replace(
-        evidence, negatives=_detailed(evidence.negatives), background=_detailed(evidence.background)
+        evidence, negatives=evidence.negatives.detailed(), background=evidence.background.detailed()
     )
     others = Bags.join(
         [
-            _things(evidence.negatives.take(range(len(evidence.negatives))[-100:])),
-            _things(evidence.background),
+            evidence.negatives.of_things.take(range(len(evidence.negatives))[-60:]),
+            evidence.background.of_things,
         ]
     )
-    starts, positives = _starts(evidence, others, points), _things(evidence.positives)
-    keys = positives.instances[positives.argmax(positives.instances @ starts.mean(axis=0))]
-    weights = _WEIGHT * block_weights(keys, others)
-    if evidence.thing_text is None and evidence.nouns is not None and len(others):
-        starts = starts + _NOUN_ANCHOR * naming(keys, evidence.nouns, others)
+    positives = evidence.positives.of_things
+    blends = keys.blends(positives, evidence.merits)
+    starts, weights = (
+        _starts(positives, evidence.merits, blends, points),
+        _WEIGHT * block_weights(blends, others),
+    )
+    if evidence.thing_text is not None:
+        starts = starts + _TEXT_ANCHOR * evidence.thing_text
+    elif evidence.nouns is not None and len(others):
+        starts = starts + _NOUN_ANCHOR * (0.4 + 0.6 * evidence.boxed) * naming(
+            blends, evidence.nouns, others
+        )
 
     def cut(bags: Bags, count: int) -> Bags:
-        things = _things(bags)
+        things = bags.of_things
         kept = things.strongest(things.instances @ (starts * weights**2).T, count)
         return replace(bags, things=Bags.bare(kept.instances * weights, kept.sizes))
 
@@ -103,7 +100,7 @@ def learn(
         negatives=cut(evidence.negatives, _RIVALS),
         background=cut(evidence.background, _RIVALS),
     )
-    near = None if neighbours is None else cut(_detailed(neighbours), 1)
+    near = None if neighbours is None else cut(neighbours.detailed(), 1)
     concept = feedback.learn(space, evidence, near, points, _START * starts * weights, _PULL)
     assert concept.things is not None
     return replace(concept, things=concept.things * weights)
@@ -111,7 +108,7 @@ def learn(
 
 def with_fallback(concept: Concept, coarse: Concept, sample: Bags) -> Concept:
     """Bags without things get `coarse`'s score, moved and stretched to spread as the concept's own does."""
-    sample = _detailed(sample)
+    sample = sample.detailed()
     fine, rough = concept.scores(sample), coarse.scores(sample)
     gain = float(fine.std() / rough.std()) if len(sample) > 2 and rough.std() else 1
     bias = (coarse.bias - float(rough.mean())) * gain + float(fine.mean())

@@ -88,7 +88,7 @@ class Detector:
         vectors, shift, gain = np.split(classes[0], [-2, -1], axis=1)
         vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
         gain = np.where(gain > 0, gain + 1, np.exp(np.minimum(gain, 0)))
-        # The model has no sense of objectness. The best fit to general and to particular nouns stands for one.
+        # The model has no sense of objectness. Its best fit to general and particular nouns stands for one.
         fits = [
             ((vectors @ kind.T + shift) * gain).max(axis=1) for kind in (general_nouns(), nouns().detector)
         ]

@@ -90,6 +90,10 @@ class Corpus(ABC):
     def rank(self, concept: Concept, count: int, without: Ids = ()) -> Ranking:
         """At least the best `count` pictures, if there are so many, with their exact scores."""
 
+    @abstractmethod
+    def holding_likes(self, points: np.ndarray, count: int, without: Ids) -> np.ndarray:
+        """The pictures of about the `count` things nearest to each of (k, t) points."""
+
 
 class SmallCorpus(Corpus):
     """Every bag is in memory, in the order of the digests."""
@@ -116,6 +120,12 @@ class SmallCorpus(Corpus):
 
     def rank(self, concept: Concept, count: int, without: Ids = ()) -> Ranking:
         return self.census(concept).without(without).best_first()
+
+    def holding_likes(self, points: np.ndarray, count: int, without: Ids) -> np.ndarray:
+        bags, places = self.bags.shelved(ids := self.ids[~np.isin(self.ids, without)])
+        held = bags.of_things.sizes[places] > 0
+        nearness = bags.of_things.max(bags.of_things.instances @ points.T)[places[held]]
+        return ids[held][np.unique(np.argsort(-nearness, axis=0, kind="stable")[:count])]
 
 
 class IndexedCorpus(Corpus):
@@ -172,6 +182,12 @@ class IndexedCorpus(Corpus):
             return ranking
         ids = np.setdiff1d(self.ids, without).astype(np.int64)
         return Ranking(ids, self.bags.passing_scores(concept, ids)).best_first()
+
+    def holding_likes(self, points: np.ndarray, count: int, without: Ids) -> np.ndarray:
+        assert self._index.things
+        leads = self._index.things.leads(points, 4 * (count + len(without)), 4 * self.size, self._bitmap)
+        found = [self.among(ids[np.argsort(-lead)]) for ids, lead in leads]
+        return np.unique(np.concatenate([ids[~np.isin(ids, without)][:count] for ids in found]))
 
     def _shortlist(self, concept: Concept, count: int, without: Ids) -> np.ndarray:
         """At least `count` pictures in faiss's order, or none if it cannot find so many."""

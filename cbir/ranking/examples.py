@@ -18,7 +18,7 @@ from cbir.thing_records import thing_boxes
 from cbir.vision.outline import centrality, is_region, key_weights
 
 _BACKGROUND = 100
-_DOUBT, _SIZE = 2.0, 0.0
+_DOUBT, _SIZE = 1.0, -0.2
 
 
 def focus(bags: Embedder, picture: int, box: Box | None, crop: int | None = None) -> Focus:
@@ -44,7 +44,7 @@ def focus(bags: Embedder, picture: int, box: Box | None, crop: int | None = None
 
 
 def things_meant(images: Images, bags: Embedder, mark: MarkRow) -> tuple[np.ndarray, np.ndarray] | None:
-    """The (n, t) things that a relevant mark may be about, and (t,) the likeliest blend of them.
+    """The (n, t) things that a relevant mark may be about, and (n,) their log odds on looks alone.
 
     None for a click on a region, and for a plain yes on a picture that is not detailed yet.
     """
@@ -55,12 +55,9 @@ def things_meant(images: Images, bags: Embedder, mark: MarkRow) -> tuple[np.ndar
         if box and is_region(unpacked_masks(bags.stored([picture]).regions, bags.preset.grid), box):
             return None
         records = images.things(picture, box)
-        vectors = bags.thing_space.vectors(records)
-        lead = (records["objectness"] - records["objectness"].max()) / _DOUBT
-        shares = (
-            np.exp(lead, dtype=np.float32) * areas(thing_boxes(records)).astype(np.float32) ** _SIZE + 1e-9
-        )
-        return vectors, shares @ vectors / shares.sum()
+        size = np.log(areas(thing_boxes(records)).clip(1e-5))
+        priors = (records["objectness"] - records["objectness"].max()) / _DOUBT + _SIZE * size
+        return bags.thing_space.vectors(records), priors
 
     is_detailed = not mark.box and bool(things.detailed_among(bags.db, [mark.picture]))
     return (

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from cbir.errors import InvalidInput
-from cbir.learning import feedback, thing_feedback
+from cbir.learning import feedback, keys, thing_feedback
 from cbir.learning.bags import Bags
 from cbir.learning.evidence import Evidence
 from cbir.learning.mpdd import Concept
@@ -54,7 +54,7 @@ class Learner:
             corpus.space.text_point(self._context.images.text_vector(text)) if text else None,
             emphasis,
         )
-        close = self._with_things(corpus, evidence, wanted, text)
+        close = self._with_things(corpus, evidence, said, text)
 
         def concept_from(others: Bags, neighbours: Bags | None = None) -> Concept:
             def coarse() -> Concept:
@@ -71,10 +71,10 @@ class Learner:
             neighbours = corpus.rank(concept, count, positives + negatives).ids[:count].tolist()
             others = corpus.bags(background(corpus, positives + negatives + neighbours))
             concept = concept_from(others, corpus.bags(neighbours))
-        return Lesson(concept, positives, negatives, 1 - evidence.boxed), evidence
+        return Lesson(concept, positives, negatives, 1 - evidence.boxed), close or evidence.without_things()
 
     def _with_things(
-        self, corpus: Corpus, evidence: Evidence, wanted: list[MarkRow], text: str | None
+        self, corpus: Corpus, evidence: Evidence, said: tuple[MarkRow, ...], text: str | None
     ) -> Evidence | None:
         """The evidence with only the positives that are about things, if the search can go by things."""
         space, others, images = corpus.bags.thing_space, evidence.background.things, self._context.images
@@ -82,18 +82,29 @@ class Learner:
             return None
         if np.count_nonzero(others.sizes) < min(_LEAST_DETAILED, len(others) / 2):
             return None
+        wanted, unwanted = ([mark for mark in said if mark.relevant == each] for each in (True, False))
         meant = {
             i: each for i, mark in enumerate(wanted) if (each := things_meant(images, corpus.bags, mark))
         }
         if 2 * len(meant) < len(wanted):
             return None
-        positives = evidence.positives.take(list(meant))
+        positives, merits = evidence.positives.take(list(meant)), np.zeros(0)
+        negatives = evidence.negatives
+        if any(mark.box for mark in unwanted):
+            own = [things_meant(images, corpus.bags, mark) if mark.box else None for mark in unwanted]
+            refused = [each[0] if each else negatives.of_things.bag(i) for i, each in enumerate(own)]
+            negatives = replace(negatives, things=Bags.of(refused))
         if meant:
-            positives = replace(positives, things=Bags.of([vectors for vectors, _ in meant.values()]))
+            vectors, priors = zip(*meant.values(), strict=True)
+            positives = replace(positives, things=Bags.of(vectors))
+            rivals = (bags.detailed().of_things for bags in (negatives, evidence.background))
+            merits = keys.merits(positives.of_things, np.concatenate(priors), *rivals)
         return replace(
             evidence,
             positives=positives,
-            focuses=[evidence.focuses[i]._replace(thing=blend) for i, (_, blend) in meant.items()],
+            negatives=negatives,
+            merits=merits,
+            focuses=[evidence.focuses[i] for i in meant],
             thing_text=space.word_points(images.words(text)) if text else None,
             nouns=corpus.bags.nouns,
         )

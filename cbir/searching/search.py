@@ -10,7 +10,6 @@ import numpy as np
 from cbir.boxes import Box, checked_box, largest
 from cbir.errors import InvalidInput
 from cbir.images import Source
-from cbir.learning import questions
 from cbir.learning.space import EMPHASES
 from cbir.ranking.context import Context
 from cbir.ranking.corpus import Corpus
@@ -19,13 +18,14 @@ from cbir.ranking.ranker import Ranker
 from cbir.ranking.scope import Scope, Within
 from cbir.ranking.threads import one_thread
 from cbir.searching import settling
+from cbir.searching.asking import questions_for
 from cbir.searching.learning import Learner
 from cbir.searching.order import Order, Place
 from cbir.searching.steps import Step, next_step
 from cbir.storage import marks, pictures, searches
 from cbir.storage.marks import MarkRow, Verdict
 from cbir.text import checked_count, checked_text
-from cbir.vision.outline import Part
+from cbir.vision.outline import Part, Thing
 
 Boxes = Iterable[Iterable[float]]
 
@@ -290,24 +290,19 @@ class Search:
         ranker = lesson.ranker(self.corpus(within))
         skipped = [mark.picture for mark in marks.current(self._db, self.id) if mark.verdict == "skip"]
         done = np.setdiff1d(skipped + searches.asked(self._db, self.id), lesson.yes + lesson.no)
-        ids, scores = ranker.candidates(checked_count(n), done)
-        if not (n and len(ids)):
-            return ids[:0], []
-        ids = ids[questions.worth_asking(evidence, scores, n)]
-        chosen = ids[questions.choose_questions(evidence, ranker.concept, ranker.corpus.bags(ids), n)]
-        first_files: dict[str, Hit] = {}
-        for hit in ranker.hits(chosen):
-            first_files.setdefault(hit.picture, hit)
-        return chosen, list(first_files.values())
+        chosen, hits = questions_for(ranker, evidence, checked_count(n), done.tolist()), []
+        for picture, box in chosen.items():
+            for hit in ranker.hits(np.array([picture]))[:1]:
+                hits.append(replace(hit, box=box, boxes=[box], region=Thing(box)) if box else hit)
+        return np.array(list(chosen), np.int64), hits
 
     @one_thread
     def concept_regions(self, n: int = 4) -> list[tuple[str, Part]]:
         """The concept so far, as (picture, region) pairs: the best matching parts of the relevant marks."""
-        lesson, evidence = self._learner(self.id)
-        ranker = lesson.ranker(self.corpus())
-        order = np.argsort(-ranker.concept.scores(evidence.positives), kind="stable")[:n]
+        lesson, corpus = self._learner(self.id)[0], self._context.corpus()
+        order = np.argsort(-corpus.bags.scores(lesson.concept, lesson.yes), kind="stable")[:n]
         ids = [lesson.yes[i] for i in order]
-        rows, parts = pictures.rows(self._db, ids), ranker.parts(ids, evidence.positives.take(order))
+        rows, parts = pictures.rows(self._db, ids), lesson.ranker(self.corpus()).parts(ids, corpus.bags(ids))
         return [(rows[picture].digest, part[0]) for picture, part in zip(ids, parts, strict=True)]
 
 

@@ -101,7 +101,7 @@ class Index(ABC):
                 self._index.add_with_ids(*chunk[1:])
             self.last = chunk[0]
 
-    def _leads(
+    def leads(
         self, points: np.ndarray, rows: int, size: int, among: np.ndarray | None
     ) -> list[tuple[np.ndarray, np.ndarray]]:
         """For each point, the pictures of its best rows, and their share of Eq. 1 above the last row's."""
@@ -239,9 +239,9 @@ class Indexes(NamedTuple):
         size: how many pictures are in question; the more, the smaller the share of lists that is read.
         among: packed bits, lowest first, that say which picture ids may be returned.
         """
-        leads = self.regions._leads(self.regions.queries(concept), rows, size, among)
+        leads = self.regions.leads(self.regions.queries(concept), rows, size, among)
         if self.things and concept.things is not None:
-            leads += self.things._leads(concept.things, rows, size, among)
+            leads += self.things.leads(concept.things, rows, size, among)
         # A picture that a point did not find scores no more than the last row that it did.
         ids, places = np.unique(np.concatenate([seen for seen, _ in leads]), return_inverse=True)
         return ids[
