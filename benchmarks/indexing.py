@@ -22,7 +22,7 @@ import psutil
 from PIL import Image
 
 from cbir.presets import PRESETS
-from indexer import index_folders
+from indexer import detail, index_folders
 from indexer.executors import worker_count
 from indexer.pool import ONE_THREAD
 from indexer.progress import Progress
@@ -67,17 +67,23 @@ def steady_rate(times: list[tuple[float, int]]) -> float:
     return (times[-1][1] - times[0][1]) / (times[-1][0] - times[0][0])
 
 
-def our_rate(folder: Path, preset: str, **options: Any) -> float:
-    """The whole pipeline: hashing, decoding, the model, regions, the thumbnail and the commit."""
-    times: dict[int, float] = {}
+def stage_rates(folder: Path, preset: str, **options: Any) -> dict[str, float]:
+    """Of each pass, as a whole: hashing, decoding, the models, regions, the thumbnail and the commit."""
+    times: dict[str, dict[int, float]] = {}
 
     def note(progress: Progress) -> None:
-        if progress.stage == "Indexing" and progress.done:
-            times.setdefault(progress.done, time.perf_counter())
+        if progress.stage in ("Indexing", detail.STAGE) and progress.done:
+            times.setdefault(progress.stage, {}).setdefault(progress.done, time.perf_counter())
 
     with scratch() as store:
         index_folders([folder], store, preset=preset, on_progress=note, **options)
-    return steady_rate([(when, done) for done, when in times.items()])
+    return {
+        stage: steady_rate([(when, done) for done, when in each.items()]) for stage, each in times.items()
+    }
+
+
+def our_rate(folder: Path, preset: str, **options: Any) -> float:
+    return stage_rates(folder, preset, detail=False, **options)["Indexing"]
 
 
 def peer_rate(peer: Callable[[Path], object], paths: list[Path], preset: str) -> float:
@@ -158,6 +164,18 @@ def classic(count: int, peer_count: int, source: Path) -> None:
     """`classic` against a direct MiniSom and scikit-image pipeline."""
     with scratch() as folder:
         race(folder, make_pictures(folder, source, count)[:peer_count], "classic", classic_peer)
+
+
+@main.command("detail")
+@count_option(80)
+@click.option("--large", is_flag=True, help="12-megapixel files.")
+@source_option
+def detail_pass(count: int, large: bool, source: Path) -> None:
+    """The detail pass against the quick pass."""
+    with scratch() as folder:
+        make_pictures(folder, source, count, TWELVE_MEGAPIXELS if large else SMALL)
+        quick, slow = stage_rates(folder, "standard").values()
+    click.echo(f"quick {quick:.1f} images/s, detail {slow:.2f}: {quick / slow:.1f} times as long")
 
 
 def peak_memory(command: list[Any]) -> tuple[float, float]:

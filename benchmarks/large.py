@@ -3,6 +3,7 @@
 A mixed picture takes its masks and thumbnail from one real picture. Each of its regions is one of that
 picture's, or with a chance of up to a half one of a second picture's, blended with up to 40% of a third
 region, as a shifted boundary would. Its whole block blends the two pictures' in the same proportion.
+Its things are swapped in the same way, and each takes up to 40% of its values from a third thing.
 The files lie in ten folders that do not exist.
 """
 
@@ -18,7 +19,7 @@ from cbir.images import PictureId
 from cbir.learning.bags import Bags
 from cbir.ranking.keeper import update_index
 from cbir.records import StoredBags, neural, put_neural
-from cbir.storage import files, pictures
+from cbir.storage import files, pictures, things
 from cbir.storage.database import Database
 
 ROOT = "/mixed"
@@ -48,10 +49,25 @@ def _mix(real: StoredBags, rng: np.random.Generator) -> tuple[np.ndarray, Stored
     return first, StoredBags(_blend(real.whole[first], real.whole[second], share), regions, own.sizes)
 
 
+def _mix_things(real: Bags, base: int, rng: np.random.Generator) -> bytes:
+    mixed, other = real.bag(base).copy(), real.bag(int(rng.integers(len(real))))
+    swapped = np.flatnonzero(rng.random(min(len(mixed), len(other))) < rng.uniform(0, 0.5))
+    mixed["codes"][swapped] = other["codes"][swapped]
+    third, length = (
+        real.instances[rng.integers(len(real.instances), size=len(mixed))],
+        mixed["codes"].shape[1],
+    )
+    taken = rng.permutation(length) < rng.uniform(0, 0.4, (len(mixed), 1)) * length
+    mixed["codes"] = np.where(taken, third["codes"], mixed["codes"])
+    return mixed.tobytes()
+
+
 def fill(db: Database, real: Collection, size: int) -> None:
     ids, rng = np.sort(real.corpus().ids), np.random.default_rng(size)
     bags, rows = pictures.bags(real.db, real.preset, ids), pictures.rows(real.db, ids)
     thumbnails = [real.images.thumbnail(each) for each in ids.tolist()]
+    detail = Bags.bare(*things.read(real.db, ids))
+    things.drop_stale(db)
     db.rows("PRAGMA journal_mode = OFF")
     db.rows("PRAGMA cache_size = -500000")
     with db.transaction():
@@ -76,6 +92,8 @@ def fill(db: Database, real: Collection, size: int) -> None:
                     "INSERT INTO files (path, size, mtime_ns, content, picture) VALUES (?, 0, 0, ?, ?)",
                     *(f"{ROOT}/{picture % 10}/{picture:07}.jpg".encode(), rng.bytes(16), picture),
                 )
+                if detail.sizes[base]:
+                    things.add(db, picture, _mix_things(detail, base, rng))
     db.rows("PRAGMA journal_mode = WAL")
 
 

@@ -1,4 +1,4 @@
-"""Whole-image searches to compare with. Each sees one vector an image, and no box unless it says so."""
+"""Searches to compare with. They use the preset's model on the whole image, or on it and its tiles."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -6,6 +6,7 @@ from os import cpu_count
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
@@ -15,8 +16,7 @@ from cbir.boxes import Box
 from cbir.learning.selection import select_varied
 from cbir.learning.space import unit
 from cbir.models.encoder import Encoder
-from cbir.models.precision import Precision
-from cbir.presets import Preset
+from cbir.overlaps import overlaps
 from cbir.reading.decode import decode
 from cbir.records import neural
 from cbir.storage import files, pictures
@@ -24,6 +24,10 @@ from cbir.vision.describe import histogram
 
 Scorer = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 """(positives, negatives, all vectors) to a score for each of all."""
+
+VIEWS = np.array([(0, 0, 1, 1), *((x, y, x + 0.5, y + 0.5) for y in (0, 0.25, 0.5) for x in (0, 0.25, 0.5))])
+"""The whole image, then tiles of half its size that overlap by half, as in SeeSaw."""
+_FEW_MARKS, _NEIGHBOURS = 8, 10
 
 
 def rocchio(positives: np.ndarray, negatives: np.ndarray, vectors: np.ndarray) -> np.ndarray:
@@ -40,8 +44,10 @@ def svm(
     return model.decision_function(vectors)
 
 
-def logistic(positives: np.ndarray, negatives: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-    """With 100 random images as weak negatives, weighted as the product weighs them."""
+def fitted_logistic(
+    positives: np.ndarray, negatives: np.ndarray, vectors: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """With 100 random vectors as weak negatives, weighted as the product weighs them."""
     groups = [
         positives,
         negatives,
@@ -50,67 +56,84 @@ def logistic(positives: np.ndarray, negatives: np.ndarray, vectors: np.ndarray) 
     counts = [len(group) for group in groups]
     weights = np.repeat(np.array([1, 0.7, 0.3 if len(negatives) else 1]) / np.maximum(counts, 1), counts)
     model = LogisticRegression(C=100).fit(np.vstack(groups), np.repeat([1, 0, 0], counts), weights)
-    return vectors @ model.coef_[0].astype(vectors.dtype) + model.intercept_[0]
+    return model.coef_[0].astype(vectors.dtype), float(model.intercept_[0])
+
+
+def logistic(positives: np.ndarray, negatives: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    weights, bias = fitted_logistic(positives, negatives, vectors)
+    return vectors @ weights + bias
+
+
+def tile_vectors(encoder: Encoder, path: str) -> np.ndarray:
+    """(9, width). With the whole image that is ten runs of the model; cbir's two passes cost about eight."""
+    doubled = np.asarray(Image.open(path).convert("RGB").resize((448, 448), Image.Resampling.BICUBIC))
+    return np.array([encoder.image(doubled[y:y1, x:x1])[0] for x, y, x1, y1 in (VIEWS[1:] * 448).astype(int)])
 
 
 class Vectors:
-    """A vector for each image of a data set, and a way to make one for a crop."""
+    """(images, views, width) for a data set, and a way to make a vector for a crop."""
 
-    def __init__(
-        self, paths: list[str], vectors: np.ndarray, describe: Callable[[np.ndarray], np.ndarray]
-    ) -> None:
-        self.paths, self.row = paths, {path: i for i, path in enumerate(paths)}
-        self.plain, self._describe = unit(vectors), describe
-        self.centred = unit(self.plain - self.plain.mean(axis=0))
-
-    @classmethod
-    def of(cls, dataset: Dataset, collection: Collection, fp32: bool) -> "Vectors":
-        """Colour histograms under `classic`. Else the model's pooled output: in fp32, or as indexed."""
-        paths = sorted(str(path) for folder in (dataset.pool, dataset.test) for path in folder.iterdir())
-        preset: Preset = collection.preset
-        if not preset.model:
-            return cls(paths, np.array([histogram(decode(path).pixels) for path in paths]), histogram)
-        encoder = Encoder(preset, precision=Precision.FLOAT if fp32 else None)
-
-        def describe(pixels: np.ndarray) -> np.ndarray:
-            return encoder.image(pixels)[0]
-
-        if not fp32:
-            ids = [files.picture_at(collection.db, path) for path in paths]
-            return cls(paths, neural(pictures.bags(collection.db, preset, ids).whole), describe)
-        kept = WORK / f"{dataset.folder.name}-{preset.name}-fp32.npy"
-        if not kept.exists():
-            with ThreadPoolExecutor(cpu_count()) as pool:
-                np.save(kept, list(pool.map(lambda path: describe(decode(path).pixels), paths)))
-        return cls(paths, np.load(kept), describe)
-
-    def centred_crop(self, path: str, box: Box) -> np.ndarray:
-        return unit(unit(self._describe(decode(path).crop(box).pixels)) - self.plain.mean(axis=0))
+    def __init__(self, dataset: Dataset, collection: Collection, tiled: bool = False) -> None:
+        """Colour histograms under `classic`. Else the model's pooled output, in the indexer's precision."""
+        self.paths = sorted(str(path) for folder in (dataset.pool, dataset.test) for path in folder.iterdir())
+        self.row, preset = {path: i for i, path in enumerate(self.paths)}, collection.preset
+        if preset.model:
+            encoder = Encoder(preset)
+            self.describe: Callable[[np.ndarray], np.ndarray] = lambda pixels: encoder.image(pixels)[0]
+            ids = [files.picture_at(collection.db, path) for path in self.paths]
+            vectors = neural(pictures.bags(collection.db, preset, ids).whole)[:, None]
+        else:
+            self.describe, vectors = (
+                histogram,
+                np.array([[histogram(decode(path).pixels)] for path in self.paths]),
+            )
+        if tiled:
+            if not (kept := WORK / f"{dataset.folder.name}-{preset.name}-tiles.npy").exists():
+                with ThreadPoolExecutor(cpu_count()) as pool:
+                    np.save(kept, list(pool.map(lambda path: tile_vectors(encoder, path), self.paths)))
+            vectors = np.hstack([vectors, np.load(kept)])
+        self.plain = unit(vectors)
+        self.mean = self.plain.mean(axis=(0, 1))
+        self.centred = unit(self.plain - self.mean)
 
 
 class Peer:
-    """One search. The logistic peer centres its vectors and asks varied uncertain images.
+    """One search, which scores an image by its best view.
 
-    The others mark their top results.
+    The logistic peer has the product's tricks: it centres its vectors, describes the query's box by itself,
+    takes its best results as positives while marks are few, and asks about varied uncertain images. The
+    others mark their top results.
     """
 
-    def __init__(self, vectors: Vectors, scorer: Scorer, query: str, crop: Box | None = None) -> None:
-        self._vectors, self._scorer, self._asked = vectors, scorer, {query}
+    def __init__(self, vectors: Vectors, scorer: Scorer, query: str, box: Box | None = None) -> None:
+        self._vectors, self._scorer, self._asked, self._marks = vectors, scorer, {query}, 0
         self._all = vectors.centred if scorer is logistic else vectors.plain
-        self._marked = {
-            True: [vectors.centred_crop(query, crop) if crop else self._all[vectors.row[query]]],
-            False: [],
-        }
+        self._marked: dict[bool, list[np.ndarray]] = {True: [], False: []}
+        self._scores = np.zeros(self._all.shape[:2])
+        self.mark(query, True, box)
+        if box and scorer is logistic:
+            self._marked[True].append(
+                unit(unit(vectors.describe(decode(query).crop(box).pixels)) - vectors.mean)
+            )
 
     def mark(self, path: str, relevant: bool, box: Box | None) -> None:
-        self._marked[relevant].append(self._all[self._vectors.row[path]])
+        """A no is about every view. A yes is about the one that fits its box, or else that scored best."""
+        row = self._vectors.row[path]
+        fits = overlaps(np.array([box]), VIEWS)[0, : self._all.shape[1]] if box else self._scores[row]
+        self._marked[relevant] += [self._all[row, fits.argmax()]] if relevant else list(self._all[row])
+        self._marks += 1
 
     def _scored(self, folder: Path) -> tuple[np.ndarray, np.ndarray]:
-        positives, negatives = (
-            np.reshape(self._marked[each], (-1, self._all.shape[1])) for each in (True, False)
-        )
+        flat = self._all.reshape(-1, self._all.shape[2])
+        positives, negatives = (np.reshape(self._marked[each], (-1, flat.shape[1])) for each in (True, False))
+        scores = self._scorer(positives, negatives, flat).reshape(len(self._all), -1)
+        if self._scorer is logistic and self._marks < _FEW_MARKS:
+            best = np.argsort(-scores.max(axis=1))[: _NEIGHBOURS + 1]
+            trusted = np.vstack([positives.repeat(4, axis=0), self._all[best, scores[best].argmax(axis=1)]])
+            scores = logistic(trusted, negatives, flat).reshape(len(self._all), -1)
+        self._scores = scores
         rows = np.array([i for i, path in enumerate(self._vectors.paths) if path.startswith(str(folder))])
-        return rows, self._scorer(positives, negatives, self._all)[rows]
+        return rows, scores.max(axis=1)[rows]
 
     def ranked(self, folder: Path) -> list[str]:
         rows, scores = self._scored(folder)
@@ -122,9 +145,18 @@ class Peer:
         rows, scores = rows[free], scores[free]
         if self._scorer is logistic:
             marked = np.array(self._marked[True] + self._marked[False])
-            picks = select_varied(np.abs(scores), self._all[rows], marked, count)
+            picks = select_varied(np.abs(scores), self._all[rows, 0], marked, count)
         else:
             picks = np.argsort(-scores)[:count]
         paths = [self._vectors.paths[row] for row in rows[picks]]
+        self._asked.update(paths)
+        return paths
+
+
+class TopPeer(Peer):
+    """The logistic peer, marking its top results: better where matches are rare."""
+
+    def ask(self, count: int, folder: Path) -> list[str]:
+        paths = [path for path in self.ranked(folder) if path not in self._asked][:count]
         self._asked.update(paths)
         return paths

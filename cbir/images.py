@@ -13,6 +13,7 @@ import numpy as np
 
 from cbir.boxes import Box
 from cbir.errors import InvalidInput, NotFound, StoreError, UnreadableImage
+from cbir.models.nouns import translated
 from cbir.overlaps import overlaps
 from cbir.presets import Preset
 from cbir.reading.decode import Picture, decode
@@ -57,7 +58,9 @@ class Images:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._text_vector = lru_cache(64)(lambda describer, text: describer.encoder.text(text))
-        self.words: Callable[[str], Words] = lru_cache(64)(lambda text: self.describer.detector.words(text))
+        self.words: Callable[[str], Words] = lru_cache(64)(
+            lambda text: translated(self.describer.detector.words(text))
+        )
         self._describer = lru_cache(1)(_describer)
 
     @property

@@ -43,6 +43,20 @@ class Concept:
             return np.where(bags.things.sizes > 0, scores, self.coarse.scores(bags))
         return scores
 
+    def shifted(self, by: float) -> "Concept":
+        return replace(self, bias=self.bias + by, coarse=self.coarse and self.coarse.shifted(by))
+
+    def mixed(self, coarse: "Concept", share: float) -> "Concept":
+        """Scores `share` of its own score, and the rest of that of a concept without things."""
+        count = len(self.points) + len(coarse.points)
+        parts = [(self, share), (coarse, 1 - share)]
+        return Concept(
+            np.vstack([each.points * (part * count / len(each.points)) for each, part in parts]),
+            share * self.whole + (1 - share) * coarse.whole,
+            share * self.bias + (1 - share) * coarse.bias,
+            None if self.things is None else share * self.things,
+        )
+
     def instance_scores(self, bags: Bags) -> np.ndarray:
         """(n_instances,) how well each suits all the points; for comparing within a bag."""
         return bags.instances @ self.points.mean(axis=0)

@@ -198,6 +198,14 @@ class Space:
         along = regions["neural"].astype(np.float32) @ mean * regions["scale"]
         return np.sqrt((1 - 2 * along + mean @ mean).clip(1e-6))
 
+    def word_views(self, bags: Bags, texts: np.ndarray) -> list[tuple[Bags, np.ndarray]]:
+        """The regions' neural blocks, and the whole pictures'; each with (n, 2, width) texts in it."""
+        whole = bags.whole[:, : self._width] / self._usual[self.squares.stop]
+        return [
+            (Bags.bare(bags.instances[:, : self._width], bags.sizes), unit(texts[:, 1] @ self.region[1:].T)),
+            (Bags.bare(whole, np.ones(len(bags), np.intp)), unit(texts[:, 0]) @ self.whole[1:].T),
+        ]
+
     def text_point(self, text: np.ndarray) -> np.ndarray:
         """(d + w,) the point for words. text: (2, width), their vector among pictures and among patches."""
         point = np.zeros_like(self._usual)

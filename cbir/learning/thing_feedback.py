@@ -22,6 +22,7 @@ _HOPEFULS = 8
 _POWER = 0.5
 _PULL = 1.5
 _OWN = 0.5
+_LENIENCE = 0.5
 
 
 def block_weights(keys: np.ndarray, others: Bags) -> np.ndarray:
@@ -40,6 +41,37 @@ def block_weights(keys: np.ndarray, others: Bags) -> np.ndarray:
     weights = np.power(leads, _POWER * (len(keys) - 1) / (len(keys) + 1))
     weights /= np.sqrt(np.mean(weights**2))
     return np.repeat(weights, [block.stop - block.start for block in BLOCKS]).astype(np.float32)
+
+
+def _lead(positives: Bags, keys: np.ndarray, others: Bags) -> float:
+    """How far above the others' scores the positives' lie, each scored by the mean of the other keys."""
+    total = keys.sum(axis=0)
+    own = positives.max((unit(total - keys)[positives.owner] * positives.instances).sum(axis=1))
+    scores = others.max(others.instances @ unit(total))
+    return max(0.2, float(own.mean() - np.median(scores)) / max(float(scores.std()), 1e-6))
+
+
+def share(evidence: Evidence) -> float:
+    """How much of a score comes from the concept with things; the rest is that of the regions alone.
+
+    A box or words say that a thing is meant. Without them it may be the scene, and the positives tell:
+    do they share things more than they share their whole blocks?
+    """
+    if evidence.boxed or evidence.thing_text is not None:
+        return 1
+    positives, others = evidence.positives.of_things, evidence.background.detailed()
+    if len(positives) < 2 or len(others) < 2:
+        return _UNTOLD
+    scenes, other_scenes = (
+        Bags.bare(bags.whole, np.ones(len(bags), np.intp)) for bags in (evidence.positives, others)
+    )
+    by_things = _lead(positives, keys.blends(positives, evidence.merits), others.of_things)
+    by_scenes = _lead(scenes, scenes.instances, other_scenes)
+    # Where the scene alone sets the positives well apart, things can only add noise.
+    return float(np.clip(by_things / by_scenes * (_CLEAR / max(by_scenes, 1)) ** _STEEP / 2, _LEAST, 1))
+
+
+_UNTOLD, _CLEAR, _STEEP, _LEAST = 0.4, 2.5, 1.0, 0.15
 
 
 def _starts(positives: Bags, merits: np.ndarray, blends: np.ndarray, count: int) -> np.ndarray:
@@ -103,7 +135,7 @@ def learn(
     near = None if neighbours is None else cut(neighbours.detailed(), 1)
     concept = feedback.learn(space, evidence, near, points, _START * starts * weights, _PULL)
     assert concept.things is not None
-    return replace(concept, things=concept.things * weights)
+    return replace(concept, things=concept.things * weights).shifted(_LENIENCE)
 
 
 def with_fallback(concept: Concept, coarse: Concept, sample: Bags) -> Concept:

@@ -13,7 +13,7 @@ from tokenizers import CompiledTokenizer, Tokenizer, models
 
 from cbir.models import checkpoints
 from cbir.models.encoder import Encoder
-from cbir.models.nouns import general_nouns, nouns
+from cbir.models.nouns import general_nouns, nouns, phrase
 from cbir.models.owl import CELLS, PATCH, TEXT_LENGTH
 from cbir.models.precision import Precision
 from cbir.models.runtime import best_precision, open_session
@@ -58,7 +58,7 @@ class Detector:
         return Tokenizer(models.BPE(*files, end_of_word_suffix="</w>", unk_token="<|endoftext|>")).compile()
 
     def words(self, text: str) -> Words:
-        return Words(self._encoder.text(f"a photo of a {text}."), self._text(text))
+        return Words(self._encoder.text(phrase(text)), self._text(text))
 
     def _text(self, text: str) -> np.ndarray:
         pieces = re.findall(r"[^\W\d_]+|\d|[^\w\s]+", text.lower())

@@ -14,6 +14,7 @@ from cbir.ranking.context import Context
 from cbir.ranking.corpus import Corpus
 from cbir.ranking.examples import background, focus, things_meant
 from cbir.ranking.ranker import Lesson
+from cbir.searching.calibration import calibrated, held_to_words
 from cbir.storage import marks, searches
 from cbir.storage.marks import MarkRow
 
@@ -55,22 +56,29 @@ class Learner:
             emphasis,
         )
         close = self._with_things(corpus, evidence, said, text)
+        share = thing_feedback.share(close) if close else 0
 
         def concept_from(others: Bags, neighbours: Bags | None = None) -> Concept:
-            def coarse() -> Concept:
-                rough = replace(evidence, background=others).without_things()
-                return feedback.learn(corpus.space, rough, neighbours)
-
+            if close:
+                fine = thing_feedback.learn(corpus.space, replace(close, background=others), neighbours)
+                if share == 1 and corpus.is_detailed:
+                    return fine
+            coarse = feedback.learn(
+                corpus.space, replace(evidence, background=others).without_things(), neighbours
+            )
             if not close:
-                return coarse()
-            concept = thing_feedback.learn(corpus.space, replace(close, background=others), neighbours)
-            return concept if corpus.is_detailed else thing_feedback.with_fallback(concept, coarse(), others)
+                return coarse
+            fine = fine.mixed(coarse, share) if share < 1 else fine
+            return fine if corpus.is_detailed else thing_feedback.with_fallback(fine, coarse, others)
 
         concept = concept_from(evidence.background)
         if count := feedback.neighbours_wanted(evidence, corpus.size):
             neighbours = corpus.rank(concept, count, positives + negatives).ids[:count].tolist()
             others = corpus.bags(background(corpus, positives + negatives + neighbours))
             concept = concept_from(others, corpus.bags(neighbours))
+        concept = calibrated(corpus, concept, positives + negatives)
+        if text and not positives:
+            concept = held_to_words(corpus, self._context.images, concept, text, negatives)
         return Lesson(concept, positives, negatives, 1 - evidence.boxed), close or evidence.without_things()
 
     def _with_things(
