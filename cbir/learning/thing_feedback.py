@@ -22,6 +22,7 @@ _HOPEFULS = 8
 _POWER = 0.5
 _PULL = 1.5
 _OWN = 0.5
+_SURELY = 0.55
 _LENIENCE = 0.5
 
 
@@ -95,6 +96,16 @@ def naming(keys: np.ndarray, nouns: np.ndarray, others: Bags) -> np.ndarray:
     return shares @ nouns / shares.sum() * np.clip(fits.max() / _SURE, 0, 1) ** 2
 
 
+def _unlike(background: Bags, keys: np.ndarray, weights: np.ndarray) -> Bags:
+    """Without the random pictures that hold a thing so like the keys that they are surely no negatives."""
+    if not (len(keys) and len(background)):
+        return background
+    point = keys.mean(axis=0) * weights**2
+    scores = background.of_things.max(background.of_things.instances @ point)
+    usual = np.quantile(scores, 0.3)
+    return background.take(np.flatnonzero(scores <= usual + _SURELY * max(0, (keys @ point).mean() - usual)))
+
+
 def learn(
     space: Space, evidence: Evidence, neighbours: Bags | None = None, points: int = mpdd.POINTS
 ) -> Concept:
@@ -130,7 +141,7 @@ def learn(
         evidence,
         positives=cut(evidence.positives, _HOPEFULS),
         negatives=cut(evidence.negatives, _RIVALS),
-        background=cut(evidence.background, _RIVALS),
+        background=cut(_unlike(evidence.background, blends, weights), _RIVALS),
     )
     near = None if neighbours is None else cut(neighbours.detailed(), 1)
     concept = feedback.learn(space, evidence, near, points, _START * starts * weights, _PULL)

@@ -16,7 +16,7 @@ from cbir.vision.outline import Part, Region, Thing, centrality
 _NEARLY = 0.7
 _LEAN = 0.35
 _DETECTOR, _OBJECTNESS = 0.4, 0.3
-_KIN = 0.6
+_KIN, _TWIN = 0.6, 0.85
 _INSIDE = 0.6
 
 
@@ -45,14 +45,14 @@ def matching_parts(
 
 
 def _things(records: np.ndarray, vectors: np.ndarray, point: np.ndarray, score: float) -> list[Part]:
-    """The best thing, and those that would make the picture a match without it.
+    """The best thing, and those that fit nearly as well or would make the picture a match without it.
 
     A part of an object has the patches of the whole, so the detector's own view counts for more here.
     """
     fits = vectors @ point
     signs = np.stack([fits, vectors[:, BLOCKS[0]] @ point[BLOCKS[0]], records["objectness"]])
     order = np.argsort(-np.array([1, _DETECTOR, _OBJECTNESS]) / (signs.std(axis=1) + 1e-6) @ signs)
-    enough = (fits - fits.max() + score > 0) & (fits >= _KIN * fits.max())
+    enough = (fits >= _TWIN * fits.max()) | (fits >= _KIN * fits.max()) & (fits - fits.max() + score > 0)
     boxes = thing_boxes(records)[[order[0], *order[1:][enough[order[1:]]]]]
     inside = shared_areas(boxes, boxes) > _INSIDE * np.minimum.outer(areas(boxes), areas(boxes))
     kept: list[int] = []

@@ -22,7 +22,7 @@ _THINGS_PER_TILE = 8
 _SIDE = 2048
 """A view's longer side is decoded at up to so many pixels."""
 _TILE_SIDE = 3000
-_MOST_TILES = 9
+_MOST_TILES = 12
 _TILE_OVERLAP = 0.06
 _SAME_THING = 0.6
 _SMALL = 0.004
