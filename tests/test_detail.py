@@ -18,8 +18,8 @@ from cbir.ranking import corpus, keeper
 from cbir.reading.decode import Picture
 from cbir.storage import attention, things
 from cbir.thing_records import thing_boxes
-from cbir.vision.things import side_needed, views
 from cbir.vision.outline import Thing
+from cbir.vision.things import side_needed, views
 from indexer import detail, index_folders
 from indexer.watch import WATCHING, watch_folders
 
@@ -115,7 +115,11 @@ def test_a_box_is_described_from_the_pixels_where_no_thing_is_stored(scenes, det
 def test_an_upload_without_a_box_is_detailed_and_asked_about_thing_by_thing(scenes, detailed, tmp_path):
     Image.open(next(iter(scenes[1]))).crop((0, 0, WIDTH - 9, HEIGHT)).save(tmp_path / "upload.png")
     asked = detailed.search(tmp_path / "upload.png").questions(8)
-    signs = [overlaps(np.array([each.box]), np.array(scenes[1][each.path])).max() for each in asked if each.path in scenes[1]]
+    signs = [
+        overlaps(np.array([each.box]), np.array(scenes[1][each.path])).max()
+        for each in asked
+        if each.path in scenes[1]
+    ]
     assert max(signs) > 0.5
     assert max(each.box.area for each in asked) > 10 * SIGN**2 / WIDTH / HEIGHT
 
@@ -134,13 +138,22 @@ def test_the_choice_is_remembered_and_a_stopped_pass_resumes_with_the_leaders(sc
         collection.search(last.path).results()
         leaders, stop = attention.pictures(collection.db), threading.Event()
         summary = index_folders(
-            (), quick, workers=1, stop=stop, on_progress=lambda now: now.stage == detail.STAGE and now.done and stop.set()
+            (),
+            quick,
+            workers=1,
+            stop=stop,
+            on_progress=lambda now: now.stage == detail.STAGE and now.done and stop.set(),
         )
         done = [picture for _, picture in things.since(collection.db, 0)]
         assert summary.stopped and 0 < len(done) == status(quick)["detailed"] < 14
         assert done == leaders[: len(done)]
-        collection.db.rows("INSERT INTO things SELECT NULL, id, x'' FROM pictures WHERE id IN (?, ?)", *leaders[-2:])
-        assert [job.picture for job in detail._jobs(collection.db)] == [*leaders[len(done) : -2], last.picture]
+        collection.db.rows(
+            "INSERT INTO things SELECT NULL, id, x'' FROM pictures WHERE id IN (?, ?)", *leaders[-2:]
+        )
+        assert [job.picture for job in detail._jobs(collection.db)] == [
+            *leaders[len(done) : -2],
+            last.picture,
+        ]
 
 
 @pytest.mark.parametrize("kept", [0, 1])
@@ -150,7 +163,9 @@ def test_neither_half_of_a_half_detailed_collection_is_buried(scenes, detailed, 
     example = next(iter(scenes[1]))
     with Collection.open(detailed.db.directory) as half, pytest.MonkeyPatch.context() as patch:
         patch.setattr("cbir.searching.learning._LEAST_DETAILED", 3)
-        hits = [hit for hit in half.search(example, box=scenes[1][example][0]).results(15) if hit.path != example]
+        hits = [
+            hit for hit in half.search(example, box=scenes[1][example][0]).results(15) if hit.path != example
+        ]
         halves = [half.images.find(hit.path) in have for hit in hits]
     assert len(set(halves[:6])) == len(set(halves[-6:])) == 2
     assert any(hit.path in scenes[1] and hit.box.area < 0.005 for hit in hits[:3])
@@ -159,7 +174,9 @@ def test_neither_half_of_a_half_detailed_collection_is_buried(scenes, detailed, 
 def test_without_the_detector_a_run_says_so_and_searches_work(scenes, quick, tmp_path, monkeypatch):
     directory = checkpoints._directory
     monkeypatch.setattr(
-        checkpoints, "_directory", lambda name, *rest: tmp_path / name if name == "detector" else directory(name, *rest)
+        checkpoints,
+        "_directory",
+        lambda name, *rest: tmp_path / name if name == "detector" else directory(name, *rest),
     )
     done = CliRunner().invoke(main, ["index", "--detail", "--model-dir", tmp_path, "--collection", quick])
     assert done.exit_code == 0
@@ -189,7 +206,11 @@ def test_a_new_file_is_detailed_while_watching_and_on_a_cluster(scenes, detailed
 
 
 def test_things_are_found_through_faiss(scenes, detailed, monkeypatch):
-    for module, name, value in [(corpus, "EXACT_LIMIT", 5), (corpus, "_SPARE", -59), (keeper, "_THINGS_FITTED_ON", 15)]:
+    for module, name, value in [
+        (corpus, "EXACT_LIMIT", 5),
+        (corpus, "_SPARE", -59),
+        (keeper, "_THINGS_FITTED_ON", 15),
+    ]:
         monkeypatch.setattr(module, name, value)
     keeper.update_index(detailed.db)
     assert (detailed.db.directory / "things.faiss").exists()
@@ -211,7 +232,8 @@ def test_other_presets_have_no_detail(collection):
 
 
 @pytest.mark.parametrize(
-    ("size", "count"), [((1360, 800), 1), ((4032, 3024), 1), ((8000, 6000), 7), ((6000, 700), 5), ((30000, 8000), 13)]
+    ("size", "count"),
+    [((1360, 800), 1), ((4032, 3024), 1), ((8000, 6000), 7), ((6000, 700), 5), ((30000, 8000), 13)],
 )
 def test_tiles_follow_from_the_size(size, count):
     assert len(views(*size)) == count

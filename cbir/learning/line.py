@@ -11,16 +11,19 @@ _COMMON = 0.01
 _SMALL_SAMPLE = 200
 
 
-def valley(scores: np.ndarray) -> float:
+def valley(scores: np.ndarray, refused: np.ndarray) -> float:
     """The clearest dip in the (n,) scores' density, if there is one near enough to 0.
 
     Learning takes random pictures for negatives, so it cuts through the matches of anything common.
+    refused: the scores of the pictures marked no. A dip among or below them only sets look-alikes apart.
     """
     places = np.linspace(-5, 3, 81)
     apart = (places[:, None] - scores) / max(_BLUR * float(scores.std()), 1e-6)
     density = np.exp(-(apart**2) / 2).sum(axis=1) + 1
     rim = np.minimum(np.maximum.accumulate(density), np.maximum.accumulate(density[::-1])[::-1])
-    return float(places[np.argmax((rim - density) / np.sqrt(rim) - _STAY * np.abs(places))])
+    merit = (rim - density) / np.sqrt(rim) - _STAY * np.abs(places)
+    floor = min(0, float(np.quantile(refused, 0.9)) / 2) if len(refused) else -np.inf
+    return float(places[np.where(places >= floor, merit, -np.inf).argmax()])
 
 
 def named(bags: Bags, point: np.ndarray, nouns: np.ndarray, blocks: list[slice]) -> np.ndarray:

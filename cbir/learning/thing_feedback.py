@@ -128,9 +128,7 @@ def learn(
     if evidence.thing_text is not None:
         starts = starts + _TEXT_ANCHOR * evidence.thing_text
     elif evidence.nouns is not None and len(others):
-        starts = starts + _NOUN_ANCHOR * (0.4 + 0.6 * evidence.boxed) * naming(
-            blends, evidence.nouns, others
-        )
+        starts = starts + _NOUN_ANCHOR * (0.4 + 0.6 * evidence.boxed) * naming(blends, evidence.nouns, others)
 
     def cut(bags: Bags, count: int) -> Bags:
         things = bags.of_things

@@ -17,12 +17,9 @@ _REGION, _WHOLE = 0.75, 1.2
 _SAMPLE = 1000
 
 
-def calibrated(corpus: Corpus, concept: Concept, marked: list[int]) -> Concept:
-    return (
-        concept.shifted(-line.valley(corpus.census(concept).without(marked).scores))
-        if corpus.size > len(marked)
-        else concept
-    )
+def calibrated(corpus: Corpus, concept: Concept, yes: list[int], no: list[int]) -> Concept:
+    scores = corpus.census(concept).without(yes + no).scores
+    return concept.shifted(-line.valley(scores, corpus.bags.scores(concept, no))) if len(scores) else concept
 
 
 def held_to_words(corpus: Corpus, images: Images, concept: Concept, text: str, marked: list[int]) -> Concept:

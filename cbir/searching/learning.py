@@ -76,7 +76,7 @@ class Learner:
             neighbours = corpus.rank(concept, count, positives + negatives).ids[:count].tolist()
             others = corpus.bags(background(corpus, positives + negatives + neighbours))
             concept = concept_from(others, corpus.bags(neighbours))
-        concept = calibrated(corpus, concept, positives + negatives)
+        concept = calibrated(corpus, concept, positives, negatives)
         if text and not positives:
             concept = held_to_words(corpus, self._context.images, concept, text, negatives)
         return Lesson(concept, positives, negatives, 1 - evidence.boxed), close or evidence.without_things()

@@ -32,7 +32,9 @@ class World:
         return StoredBags(whole, regions, np.ones(count, np.intp))
 
     def bags(self, *holding, others=0, count=1, noise=(1, 1, 1)):
-        kinds = np.hstack([np.tile(holding, (count, 1)), self.rng.integers(6, len(self.kinds), (count, others))])
+        kinds = np.hstack(
+            [np.tile(holding, (count, 1)), self.rng.integers(6, len(self.kinds), (count, others))]
+        )
         vectors = self.kinds[kinds.astype(int).ravel()]
         blocks = [
             unit(vectors[:, block] + each * self.rng.normal(size=vectors[:, block].shape))
@@ -65,7 +67,9 @@ def test_several_points_find_pictures_that_hold_two_things_together():
         halves = Bags.join([world.bags(kind, others=5, count=15) for kind in (0, 1)])
         evidence = world.evidence(world.bags(0, 1, others=4, count=5), halves.take([0, 1, 2, 15, 16, 17]))
         both = world.bags(0, 1, others=4, count=30)
-        found.append([wins(thing_feedback.learn(world.space, evidence, points=k), both, halves) for k in (1, 3)])
+        found.append(
+            [wins(thing_feedback.learn(world.space, evidence, points=k), both, halves) for k in (1, 3)]
+        )
     one, three = np.mean(found, axis=0)
     assert three > 0.9 and three > one + 0.1
 
@@ -83,7 +87,10 @@ def test_the_shared_thing_is_the_key_and_a_no_refutes_a_reading(seed):
 def test_a_search_learns_which_kind_of_feature_counts(telling, monkeypatch):
     world, noise = World(telling), np.where(np.arange(3) == telling, 2.5, 100)
     evidence = world.evidence(world.bags(0, count=6, noise=noise))
-    wanted, others = world.bags(0, others=30, count=150, noise=noise), world.bags(others=31, count=150, noise=noise)
+    wanted, others = (
+        world.bags(0, others=30, count=150, noise=noise),
+        world.bags(others=31, count=150, noise=noise),
+    )
     weights = thing_feedback.block_weights(evidence.positives.things.instances, evidence.background.things)
     assert BLOCKS[telling].start == weights.argmax()
     learned = wins(thing_feedback.learn(world.space, evidence), wanted, others)
@@ -97,7 +104,8 @@ def test_a_noun_that_fits_widens_one_example():
     nouns = np.hstack([unit(world.kinds[:, block]) for block in BLOCKS]).astype(np.float32)
     wanted, others = (world.bags(*each, others=20, count=60, noise=(6,) * 3) for each in ([0], []))
     alone, named = (
-        wins(thing_feedback.learn(world.space, each), wanted, others) for each in (evidence, replace(evidence, nouns=nouns))
+        wins(thing_feedback.learn(world.space, each), wanted, others)
+        for each in (evidence, replace(evidence, nouns=nouns))
     )
     assert named > alone + 0.1
 
@@ -112,14 +120,24 @@ def test_mimlal_asks_about_each_reading_and_shows_its_thing(seed):
     rows = thing_questions.open_readings(evidence)
     asked = thing_questions.ask_readings(evidence, rows, candidates.things, 4)
     assert sorted((kinds[bag], thing) for bag, thing in asked) == [(0, 2), (1, 2), (2, 2), (3, 2)]
-    assert not len(thing_questions.open_readings(world.evidence(Bags.join([evidence.positives, world.bags(2)]))))
+    assert not len(
+        thing_questions.open_readings(world.evidence(Bags.join([evidence.positives, world.bags(2)])))
+    )
 
 
 def test_the_gradient_covers_things():
     world, rng = World(0), np.random.default_rng(1)
     bags = world.bags(others=4, count=6)
-    bags = Bags(*(each.astype(float) if each.ndim > 1 else each for each in (bags.instances, bags.sizes, bags.whole)), bags.things)
-    start = Concept(rng.random((1, bags.instances.shape[1])), np.zeros(bags.whole.shape[1]), 0, rng.normal(size=(2, WIDTH)) / 9)
+    bags = Bags(
+        *(each.astype(float) if each.ndim > 1 else each for each in (bags.instances, bags.sizes, bags.whole)),
+        bags.things,
+    )
+    start = Concept(
+        rng.random((1, bags.instances.shape[1])),
+        np.zeros(bags.whole.shape[1]),
+        0,
+        rng.normal(size=(2, WIDTH)) / 9,
+    )
     density = Density(bags, np.array([1, -1] * 3), np.ones(6), start, world.space.squares)
     at = density.pack(start) + rng.normal(size=len(density.pack(start))) / 50
     way = rng.normal(size=len(at))
@@ -134,14 +152,18 @@ def test_a_mixed_concept_scores_the_mean_of_its_parts():
     d, w = bags.instances.shape[1], bags.whole.shape[1]
     fine = Concept(rng.normal(size=(1, d)), rng.normal(size=w), 1, rng.normal(size=(2, WIDTH)))
     coarse = Concept(rng.normal(size=(3, d)), rng.normal(size=w), -2)
-    np.testing.assert_allclose(fine.mixed(coarse, 0.3).scores(bags), 0.3 * fine.scores(bags) + 0.7 * coarse.scores(bags))
+    np.testing.assert_allclose(
+        fine.mixed(coarse, 0.3).scores(bags), 0.3 * fine.scores(bags) + 0.7 * coarse.scores(bags)
+    )
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_line_moves_to_a_clear_valley_and_otherwise_stays(seed):
     rng = np.random.default_rng(seed)
-    assert -3.2 < line.valley(np.append(rng.normal(-5, 0.8, 600), rng.normal(-0.5, 0.8, 400))) < -2
-    assert line.valley(rng.normal(-3, 1, 1000)) == pytest.approx(0, abs=0.15)
+    two, none = np.append(rng.normal(-5, 0.8, 600), rng.normal(-0.5, 0.8, 400)), np.zeros(0)
+    assert -3.2 < line.valley(two, none) < -2
+    assert line.valley(two, np.array([-1.5, -2])) > -1
+    assert line.valley(rng.normal(-3, 1, 1000), none) == pytest.approx(0, abs=0.15)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -162,7 +184,9 @@ def test_the_likeliest_things_give_the_exact_score():
     space, points = ThingSpace.fit(stored), rng.normal(size=(2, WIDTH)).astype(np.float32)
     every, few = space.embed(stored), space.likeliest(stored, points, 3)
     assert few.sizes.max() <= 6
-    np.testing.assert_allclose(few.max(few.instances @ points.T), every.max(every.instances @ points.T), atol=1e-4)
+    np.testing.assert_allclose(
+        few.max(few.instances @ points.T), every.max(every.instances @ points.T), atol=1e-4
+    )
 
 
 @pytest.mark.parametrize("seed", range(3))
