@@ -72,7 +72,7 @@ def share(evidence: Evidence) -> float:
     return float(np.clip(by_things / by_scenes * (_CLEAR / max(by_scenes, 1)) ** _STEEP / 2, _LEAST, 1))
 
 
-_UNTOLD, _CLEAR, _STEEP, _LEAST = 0.4, 2.5, 1.0, 0.15
+_UNTOLD, _CLEAR, _STEEP, _LEAST = 0.4, 2.5, 2.5, 0.1
 
 
 def _starts(positives: Bags, merits: np.ndarray, blends: np.ndarray, count: int) -> np.ndarray:
