@@ -44,13 +44,6 @@ class Evidence:
         """The share of the positives that have a box."""
         return sum(focus.boxed for focus in self.focuses) / max(1, len(self.focuses))
 
-    def latest(self, count: int) -> "Evidence":
-        """With at most the last `count` marks of each kind."""
-        positives, negatives = (
-            bags.take(range(len(bags))[-count:]) for bags in (self.positives, self.negatives)
-        )
-        return replace(self, positives=positives, focuses=self.focuses[-count:], negatives=negatives)
-
     def without_things(self) -> "Evidence":
         kinds = ("positives", "negatives", "background")
         return replace(self, **{kind: replace(getattr(self, kind), things=None) for kind in kinds})

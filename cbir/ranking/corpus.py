@@ -102,6 +102,7 @@ class SmallCorpus(Corpus):
         super().__init__(bags, only)
         self.ids = np.array(files.first_by_digest(self.db, -1, ids), np.int64)
         self.size = len(self.ids)
+        self._scanned: tuple[Concept, np.ndarray] | None = None
         # All at once: rounding depends on the batch, and learning can magnify it.
         bags.shelved(self.ids)
 
@@ -112,7 +113,11 @@ class SmallCorpus(Corpus):
         return self.ids[:count]
 
     def census(self, concept: Concept) -> Ranking:
-        return Ranking(self.ids, self.bags.scores(concept, self.ids))
+        scanned = self._scanned
+        if not (scanned and scanned[0].points is concept.points):
+            scanned = self._scanned = concept, self.bags.scores(concept, self.ids)
+        # Placing the line only shifts a concept, which needs no other scan.
+        return Ranking(self.ids, scanned[1] + (concept.bias - scanned[0].bias))
 
     def scan(self) -> Iterator[tuple[np.ndarray, Bags]]:
         for ids in np.split(self.ids, range(_CHUNK, self.size, _CHUNK)):

@@ -103,6 +103,10 @@ class Embedder:
         bags, places = self.shelved(ids)
         return bags.take(places)
 
+    def wholes(self, ids: Ids) -> np.ndarray:
+        bags, places = self.shelved(ids)
+        return bags.whole[places]
+
     def scores(self, concept: Concept, ids: Ids) -> np.ndarray:
         """For pictures that are scored again and again."""
         bags, places = self.shelved(ids)

@@ -27,9 +27,8 @@ def questions_for(ranker: Ranker, evidence: Evidence, count: int, done: Ids) -> 
                 boxes = thing_boxes(things.read(corpus.db, ids[[bag]]).records)
                 chosen[int(ids[bag])] = Box(*boxes[thing].tolist())
     if left := count - len(chosen):
-        ids, scores = ranker.candidates(left, [*done, *chosen])
-        ids = ids[questions.worth_asking(evidence, scores, left)]
-        if len(ids):
-            picks = questions.choose_questions(evidence, ranker.concept, corpus.bags(ids), left)
-            chosen |= dict.fromkeys(ids[picks].tolist())
+        found = ranker.candidates(left, [*done, *chosen])
+        ids, scores = found.take(questions.worth_asking(evidence, found.scores, left))
+        picks = questions.choose_questions(evidence, scores, corpus.bags.wholes(ids), left)
+        chosen |= dict.fromkeys(ids[picks].tolist())
     return chosen

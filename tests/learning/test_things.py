@@ -112,7 +112,7 @@ def test_a_noun_that_fits_widens_one_example():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_mimlal_asks_about_each_reading_and_shows_its_thing(seed):
-    """MPDD's own ranking would ask about the many pictures that hold the commonest of the example's things."""
+    """MPDD alone would ask about the many pictures that hold the commonest of the example's things."""
     world = World(seed)
     evidence = world.evidence(world.bags(0, 1, 2, 3))
     kinds = [0] * 20 + [1, 2, 3]
