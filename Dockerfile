@@ -1,8 +1,8 @@
 ARG BASE=python:3.13-slim
 
 FROM $BASE AS build
-# The HEIC decoder's wheels are GPL; see docs/deployment.md. Empty for no extras.
-ARG EXTRAS=heic
+# The HEIC and video decoders' wheels are GPL; see docs/deployment.md. Empty for no extras.
+ARG EXTRAS=heic,video
 COPY . /source
 RUN python3 -m venv /opt/cbir \
     && /opt/cbir/bin/pip install --no-cache-dir "/source${EXTRAS:+[$EXTRAS]}"
@@ -22,8 +22,7 @@ USER 1000
 VOLUME /collection /models
 EXPOSE 8765
 
-# The first start downloads and converts the model before it answers.
-HEALTHCHECK --interval=30s --timeout=10s --start-period=20m \
+HEALTHCHECK --interval=30s --timeout=10s --start-period=1m \
     CMD ["python3", "-c", "import http.client as h; c = h.HTTPConnection('127.0.0.1', 8765); c.request('GET', '/health'); exit(c.getresponse().status != 200)"]
 
 # Off loopback the server always wants a token: $CBIR_TOKEN, or one that it makes and prints.

@@ -73,8 +73,9 @@ class _Cluster:
             time.sleep(0.5)
         # By the standard library's own function, which works even where cbir is not installed.
         with self._explained():
-            for worker, found in self._client.run(version, "cbir", on_error="return").items():
-                _check_version(worker, found if isinstance(found, str) else "not installed")
+            for name in remote.MUST_MATCH:
+                for worker, found in self._client.run(version, name, on_error="return").items():
+                    _check_versions(worker, {name: found if isinstance(found, str) else "not installed"})
 
     def submit(self, job: Job) -> Future[remote.Report]:
         with self._explained():
@@ -90,7 +91,7 @@ class _Cluster:
     def result(self, future: Future[remote.Report]) -> Outcome:
         with self._explained():
             report = future.result()
-        _check_version(report.worker, report.version)
+        _check_versions(report.worker, report.versions)
         if report.unseen and os.access(report.unseen, os.R_OK):
             raise WorkerError(
                 f"The worker {report.worker} cannot read {os.fsdecode(report.unseen)}. Every worker must see "
@@ -125,9 +126,10 @@ class _Cluster:
             raise WorkerError(f"The cluster failed ({cause}). {_CARRY_ON}") from error
 
 
-def _check_version(worker: str, found: str) -> None:
-    if found != remote.own_version():
-        raise WorkerError(
-            f"cbir is {found} on the worker {worker}, and {remote.own_version()} here. Install the same "
-            "version on the scheduler and on every worker."
-        )
+def _check_versions(worker: str, versions: dict[str, str]) -> None:
+    for name, found in versions.items():
+        if found != (own := remote.own_versions()[name]):
+            raise WorkerError(
+                f"{name} is {found} on the worker {worker}, and {own} here. Install the same version on the "
+                "scheduler and on every worker."
+            )

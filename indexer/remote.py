@@ -10,6 +10,8 @@ from distributed import get_worker
 from indexer.jobs import Job, Outcome, Setup
 from indexer.pool import Pool
 
+MUST_MATCH = ("cbir", "distributed", "numpy", "opencv-python-headless", "pillow")
+"""Other versions of these could give a picture another digest or bag."""
 _POOL = Pool()
 
 
@@ -18,19 +20,19 @@ class Report(NamedTuple):
 
     outcome: Outcome
     worker: str
-    version: str
+    versions: dict[str, str]
     unseen: bytes | None
 
 
 @cache
-def own_version() -> str:
-    return version("cbir")
+def own_versions() -> dict[str, str]:
+    return {name: version(name) for name in MUST_MATCH}
 
 
 def examine(setup: Setup, job: Job) -> Report:
     outcome = _POOL.examine(setup, job)
     unseen = job.path if outcome.passing and not os.access(job.path, os.R_OK) else None
-    return Report(outcome, get_worker().address, own_version(), unseen)
+    return Report(outcome, get_worker().address, own_versions(), unseen)
 
 
 def release() -> None:

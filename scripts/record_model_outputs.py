@@ -1,4 +1,4 @@
-"""Record what `transformers` makes of a picture and some words, for tests/vision/test_models.py.
+"""Record what `transformers` makes of a picture and some words, for tests/models/test_models.py.
 
 Needs torch, transformers, sentencepiece and protobuf, which cbir itself does without.
 """

@@ -13,6 +13,7 @@ from cbir.commands.options import collection_option, json_option
 @collection_option
 def status(as_json: bool, collection: str | None) -> None:
     """Show what is indexed, and what was skipped and why."""
+    from cbir.models.runtime import device_report
     from cbir.storage import files, things
     from cbir.storage.database import Database
     from cbir.storage.folders import known
@@ -20,10 +21,12 @@ def status(as_json: bool, collection: str | None) -> None:
 
     db = Database(collection_directory(collection))
     images, folders, skipped = files.count(db), list(map(os.fsdecode, known(db))), files.skipped(db)
+    device = device_report() if db.preset.model else "cpu"
     if as_json:
         report = {
             "collection": str(db.directory),
             "preset": db.preset.name,
+            "device": device,
             "images": images,
             "detailed": things.count_files(db),
             "folders": folders,
@@ -31,7 +34,9 @@ def status(as_json: bool, collection: str | None) -> None:
         click.echo(json.dumps({**report, "skipped": [each._asdict() for each in skipped]}, indent=1))
         return
     shown = click.format_filename
-    click.echo(f"Collection: {shown(db.directory)}\nPreset:     {db.preset.name}\nImages:     {images:,}")
+    click.echo(
+        f"Collection: {shown(db.directory)}\nPreset:     {db.preset.name}\nDevice:     {device}\nImages:     {images:,}"
+    )
     if db.preset.finds_things:
         click.echo(
             f"Detailed:   {things.count_files(db):,}" + ("" if things.is_wanted(db) else " (turned off)")

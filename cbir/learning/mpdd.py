@@ -46,6 +46,9 @@ class Concept:
     def shifted(self, by: float) -> "Concept":
         return replace(self, bias=self.bias + by, coarse=self.coarse and self.coarse.shifted(by))
 
+    def is_shift_of(self, other: "Concept") -> bool:
+        return self.points is other.points and self.whole is other.whole and self.things is other.things
+
     def mixed(self, coarse: "Concept", share: float) -> "Concept":
         """Scores `share` of its own score, and the rest of that of a concept without things."""
         count = len(self.points) + len(coarse.points)

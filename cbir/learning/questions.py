@@ -3,11 +3,8 @@
 import numpy as np
 
 from cbir.learning import selection
-from cbir.learning.bags import Bags
-from cbir.learning.evidence import Evidence, weighted
+from cbir.learning.evidence import Evidence
 from cbir.learning.feedback import LENIENCE
-from cbir.learning.mimlal import NO_KEY, Answers, MimlAl, Settings
-from cbir.learning.mpdd import Concept
 
 _REACH = 1.2
 _EAGERNESS = 2.0

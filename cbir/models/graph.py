@@ -88,11 +88,10 @@ class Graph:
         return self.op("Add", self.op("Mul", product, size), linear[1])
 
     def _quantised(self, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        scale = np.maximum(np.abs(weight).max(axis=1), 1e-12) / 127
-        steps = np.rint(weight.T / scale)
-        if self._precision is Precision.INT8:
-            return steps.astype(np.int8), scale, np.zeros(len(scale), np.int8)
-        return (steps + 128).astype(np.uint8), scale, np.full(len(scale), 128, np.uint8)
+        scale = np.maximum(np.abs(weight).max(axis=1), 1e-12) / (
+            127 if self._precision is Precision.INT8 else 63
+        )
+        return np.rint(weight.T / scale).astype(np.int8), scale, np.zeros(len(scale), np.int8)
 
     def normed_linear(self, x: str, norm: Affine, linear: Affine) -> str:
         """A layer norm, then a product. They share the norm's gain, whose outliers quantise badly."""

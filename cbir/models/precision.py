@@ -4,8 +4,8 @@ from enum import Enum
 
 
 class Precision(Enum):
-    """The two 8-bit forms give the same numbers."""
+    """Inputs are 8-bit in both integer forms; the name is that of the weights."""
 
     FLOAT = "fp32"
     INT8 = "int8"
-    UINT8 = "uint8"
+    INT7 = "int7"

@@ -1,15 +1,30 @@
-"""Runs ONNX graphs on the best device at hand."""
+"""Runs ONNX graphs on the device that was asked for."""
 
+import os
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 
-from cbir.models.graph import Graph
+from cbir.errors import CbirError, InvalidInput, ModelUnavailable
 from cbir.models.precision import Precision
 
 _CUDA = "CUDAExecutionProvider"
+
+
+def device() -> str:
+    """$CBIR_DEVICE, else "gpu" if ONNX Runtime's GPU package is installed, else "cpu"."""
+    asked = os.environ.get("CBIR_DEVICE", "").lower()
+    if asked not in ("", "cpu", "gpu"):
+        raise InvalidInput(f"CBIR_DEVICE is cpu or gpu, not {asked!r}.")
+    return asked or ("gpu" if _CUDA in onnxruntime.get_available_providers() else "cpu")
+
+
+@cache
+def _load_cuda() -> None:
+    """ONNX Runtime does not look among pip's CUDA and cuDNN packages by itself."""
+    onnxruntime.preload_dlls()
 
 
 def open_session(graph: Path | bytes, threads: int = 1) -> onnxruntime.InferenceSession:
@@ -18,22 +33,45 @@ def open_session(graph: Path | bytes, threads: int = 1) -> onnxruntime.Inference
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    providers = [_CUDA] if _CUDA in onnxruntime.get_available_providers() else []
-    return onnxruntime.InferenceSession(graph, options, providers=[*providers, "CPUExecutionProvider"])
+    if device() == "cpu":
+        return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    if _CUDA in onnxruntime.get_available_providers():
+        _load_cuda()
+        session = onnxruntime.InferenceSession(graph, options, providers=[_CUDA, "CPUExecutionProvider"])
+        # When CUDA fails to start, or later to run, ONNX Runtime only logs it and goes on without.
+        session.disable_fallback()
+        if _CUDA in session.get_providers():
+            return session
+    raise ModelUnavailable(
+        "The GPU cannot be used. It needs an NVIDIA driver and `pip install onnxruntime-gpu[cuda,cudnn]`; "
+        "or set CBIR_DEVICE=cpu."
+    )
 
 
 @cache
 def best_precision() -> Precision:
-    """fp32 on a GPU, which has no kernel for dynamic quantisation; else the faster exact 8-bit form.
+    """fp32 on a GPU, which has no kernel for dynamic quantisation; else the finest weights that are exact.
 
-    x86 without VNNI sums pairs of u8 x s8 products in 16 bits, which saturate. Trying one is
-    surer than reading processor flags.
+    x86 without VNNI sums pairs of u8 x s8 products in 16 bits, which only weights of 7 bits cannot
+    saturate. Trying a product is surer than reading processor flags.
     """
+    from cbir.models.graph import Graph  # Slow to import.
+
     graph = Graph(Precision.INT8)
     ones = np.ones((64, 64), np.float32)
     x = graph.input("x", np.float32, [64, 64])
     session = open_session(graph.finish(graph.linear(x, (ones, np.zeros(64, np.float32)))))
-    if _CUDA in session.get_providers():
+    if device() == "gpu":
         return Precision.FLOAT
     (total,) = session.run(None, {"x": ones})
-    return Precision.INT8 if np.allclose(total, 64, rtol=0.01) else Precision.UINT8
+    return Precision.INT8 if np.allclose(total, 64, rtol=0.01) else Precision.INT7
+
+
+def device_report() -> str:
+    """For showing: "cpu", "gpu", or why the one asked for cannot be used."""
+    try:
+        if device() == "gpu":
+            best_precision()
+        return device()
+    except CbirError as error:
+        return str(error)

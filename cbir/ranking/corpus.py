@@ -114,7 +114,7 @@ class SmallCorpus(Corpus):
 
     def census(self, concept: Concept) -> Ranking:
         scanned = self._scanned
-        if not (scanned and scanned[0].points is concept.points):
+        if not (scanned and concept.is_shift_of(scanned[0])):
             scanned = self._scanned = concept, self.bags.scores(concept, self.ids)
         # Placing the line only shifts a concept, which needs no other scan.
         return Ranking(self.ids, scanned[1] + (concept.bias - scanned[0].bias))

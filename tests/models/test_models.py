@@ -16,12 +16,15 @@ from safetensors import safe_open
 from cbir.errors import ModelUnavailable
 from cbir.learning.space import unit
 from cbir.models import checkpoints, towers
+from cbir.models.detector import Detector
 from cbir.models.encoder import Encoder
 from cbir.models.graph import Graph
+from cbir.models.nouns import nouns, translated
 from cbir.models.precision import Precision
 from cbir.models.runtime import best_precision, open_session
 from cbir.presets import PRESETS
 from cbir.reading.decode import decode
+from scripts.write_nouns import NOUNS
 
 RECORDED = Path(__file__).parent / "recorded"
 OUTPUTS = np.load(RECORDED / "outputs.npz")
@@ -51,14 +54,16 @@ def test_fp32_graph_gives_the_recorded_numbers(name, tower):
 
 
 @pytest.mark.parametrize("name", ["standard", "fast"])
-def test_eight_bit_vectors_point_the_same_way(name):
-    pooled, patches = Encoder(PRESETS[name]).image(PIXELS)
+@pytest.mark.parametrize("precision", [None, Precision.INT7])
+def test_quantised_vectors_point_the_same_way(name, precision):
+    pooled, patches = Encoder(PRESETS[name], precision=precision).image(PIXELS)
     assert cosines(pooled, f"{name}_pooled") > 0.99
     assert cosines(patches[:: OUTPUTS["every"]], f"{name}_patches").mean() > 0.95
 
 
-def test_text_vectors_point_the_same_way():
-    encoder = Encoder(PRESETS["standard"])
+@pytest.mark.parametrize("precision", [None, Precision.INT7])
+def test_text_vectors_point_the_same_way(precision):
+    encoder = Encoder(PRESETS["standard"], precision=precision)
     vectors = np.array([encoder.text(str(text))[0] for text in OUTPUTS["texts"]])
     assert cosines(vectors, "text_vectors").min() > 0.98
 
@@ -76,6 +81,32 @@ def test_the_chosen_precision_does_not_saturate():
     np.testing.assert_allclose(found, x @ weight.T, rtol=0.01)
 
 
+def test_the_shipped_nouns_are_the_models_own():
+    detector = Detector(Encoder(PRESETS["standard"]))
+    assert len(nouns().detector) == len(NOUNS)
+    for i in range(0, len(NOUNS), 90):
+        words = detector.words(NOUNS[i])
+        assert (nouns().detector @ words.detector).argmax() == i
+        assert (nouns().encoder[:, 0] @ words.encoder[0]).argmax() == i
+
+
+@pytest.mark.parametrize("word", ["собака", "狗"])
+def test_the_detector_is_given_other_languages_through_the_nouns(word):
+    words = translated(Detector(Encoder(PRESETS["standard"])).words(word))
+    assert NOUNS[(nouns().detector @ words.detector).argmax()] == "dog"
+
+
+def test_a_gpu_that_was_asked_for_is_not_replaced_by_the_cpu(monkeypatch):
+    graph = Graph(Precision.FLOAT)
+    model = graph.finish(graph.op("Abs", graph.input("x", np.float32, [1])))
+    monkeypatch.setenv("CBIR_DEVICE", "gpu")
+    monkeypatch.setattr("onnxruntime.get_available_providers", lambda: ["CPUExecutionProvider"])
+    with pytest.raises(ModelUnavailable, match="CBIR_DEVICE=cpu"):
+        open_session(model)
+    monkeypatch.setenv("CBIR_DEVICE", "cpu")
+    assert open_session(model).get_providers() == ["CPUExecutionProvider"]
+
+
 @pytest.fixture
 def empty_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("CBIR_CACHE", str(tmp_path / "cache"))
@@ -84,18 +115,18 @@ def empty_cache(tmp_path, monkeypatch):
 def test_a_local_folder_is_needed_only_once(empty_cache, tmp_path):
     link = tmp_path / "model.safetensors"
     link.symlink_to(weights_of(FAST))
-    built = checkpoints.prepare(FAST, Precision.UINT8, tmp_path)
+    built = checkpoints.prepare(FAST, Precision.INT7, tmp_path)
     link.unlink()
-    assert checkpoints.prepare(FAST, Precision.UINT8, tmp_path) == built
+    assert checkpoints.prepare(FAST, Precision.INT7, tmp_path) == built
     assert (built / "vision.onnx").stat().st_size > 20e6
 
 
 def test_a_folder_with_no_model_or_a_broken_one_is_named(empty_cache, tmp_path):
     with pytest.raises(ModelUnavailable, match=r"has no model\.safetensors"):
-        checkpoints.prepare(FAST, Precision.UINT8, tmp_path)
+        checkpoints.prepare(FAST, Precision.INT7, tmp_path)
     (tmp_path / "model.safetensors").write_bytes(b"half a download")
     with pytest.raises(ModelUnavailable, match="is damaged"):
-        checkpoints.prepare(FAST, Precision.UINT8, tmp_path)
+        checkpoints.prepare(FAST, Precision.INT7, tmp_path)
 
 
 def test_offline_with_no_model_the_error_names_classic(empty_cache, tmp_path, samples):
