@@ -35,7 +35,8 @@ def status(as_json: bool, collection: str | None) -> None:
         return
     shown = click.format_filename
     click.echo(
-        f"Collection: {shown(db.directory)}\nPreset:     {db.preset.name}\nDevice:     {device}\nImages:     {images:,}"
+        f"Collection: {shown(db.directory)}\nPreset:     {db.preset.name}"
+        f"\nDevice:     {device}\nImages:     {images:,}"
     )
     if db.preset.finds_things:
         click.echo(

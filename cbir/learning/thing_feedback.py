@@ -15,12 +15,14 @@ _WEIGHT = 1.5
 """Of each block of a thing, where a region's neural block has 1."""
 _START = 0.5
 _TEXT_ANCHOR = 8
-_NOUN_ANCHOR, _DECISIVE, _SURE = 10, 3, 6
+_NOUN_ANCHOR, _DECISIVE, _SURE, _WIDE = 10, 3, 5, 4
 _RIVALS = 4
 """Things of a negative bag that learning looks at: the rest hardly move its maximum."""
 _HOPEFULS = 8
 _POWER = 0.5
 _PULL = 1.5
+_UNTOLD, _LEAST = 0.4, 0.05
+_CLEAR, _HARD, _ENOUGH_REFUSED = 2.5, 2.5, 4
 _OWN = 0.5
 _SURELY = 0.55
 _LENIENCE = 0.5
@@ -60,19 +62,29 @@ def share(evidence: Evidence) -> float:
     """
     if evidence.boxed or evidence.thing_text is not None:
         return 1
-    positives, others = evidence.positives.of_things, evidence.background.detailed()
+    positives, others, refused = (
+        evidence.positives,
+        evidence.background.detailed(),
+        evidence.negatives.detailed(),
+    )
     if len(positives) < 2 or len(others) < 2:
         return _UNTOLD
-    scenes, other_scenes = (
-        Bags.bare(bags.whole, np.ones(len(bags), np.intp)) for bags in (evidence.positives, others)
-    )
-    by_things = _lead(positives, keys.blends(positives, evidence.merits), others.of_things)
-    by_scenes = _lead(scenes, scenes.instances, other_scenes)
+    blends = keys.blends(positives.of_things, evidence.merits)
+
+    def leads(rivals: Bags) -> tuple[float, float]:
+        scenes, other_scenes = (
+            Bags.bare(bags.whole, np.ones(len(bags), np.intp)) for bags in (positives, rivals)
+        )
+        return _lead(positives.of_things, blends, rivals.of_things), _lead(
+            scenes, scenes.instances, other_scenes
+        )
+
     # Where the scene alone sets the positives well apart, things can only add noise.
-    return float(np.clip(by_things / by_scenes * (_CLEAR / max(by_scenes, 1)) ** _STEEP / 2, _LEAST, 1))
-
-
-_UNTOLD, _CLEAR, _STEEP, _LEAST = 0.4, 2.5, 2.5, 0.1
+    by_things, by_scenes = leads(others)
+    found = by_things / by_scenes * (_CLEAR / max(by_scenes, 1)) ** 2.5 / 2
+    if len(refused) >= _ENOUGH_REFUSED:
+        found *= min(1, np.divide(*leads(refused)) / _HARD) ** 2
+    return float(np.clip(found, _LEAST, 1))
 
 
 def _starts(positives: Bags, merits: np.ndarray, blends: np.ndarray, count: int) -> np.ndarray:
@@ -86,14 +98,29 @@ def _starts(positives: Bags, merits: np.ndarray, blends: np.ndarray, count: int)
     return np.vstack([mean, _OWN * others + (1 - _OWN) * mean])
 
 
-def naming(keys: np.ndarray, nouns: np.ndarray, others: Bags) -> np.ndarray:
+def naming(keys: np.ndarray, nouns: np.ndarray, others: Bags, refused: Bags | None = None) -> np.ndarray:
     """(WIDTH,) the point of the noun that fits the keys, as far as one does.
 
     A noun knows of more kinds of chair than a few examples do.
     """
-    fits = nouns @ keys.mean(axis=0) / (others.instances[::7] @ nouns.T).std(axis=0).clip(1e-6)
+    mean, sample = keys.mean(axis=0), others.instances[::9]
+    # Both models have to see it: a wrong noun is far worse than none.
+    fits = np.min(
+        [
+            nouns[:, block] @ mean[block] / (sample[:, block] @ nouns[:, block].T).std(axis=0).clip(1e-6)
+            for block in BLOCKS[:2]
+        ],
+        axis=0,
+    )
     shares = np.exp(_DECISIVE * (fits - fits.max()))
-    return shares @ nouns / shares.sum() * np.clip(fits.max() / _SURE, 0, 1) ** 2
+    point = shares @ nouns / shares.sum()
+    trust = np.clip(fits.max() / _SURE, 0, 1) ** 2
+    if refused is not None and len(refused):
+        # If the pictures marked no hold such things too, the noun is too wide: a sign, but not this one.
+        trust *= np.clip(
+            _WIDE * (1 - np.median(refused.max(refused.instances @ point)) / max(mean @ point, 1e-6)), 0, 1
+        )
+    return point * trust
 
 
 def _unlike(background: Bags, keys: np.ndarray, weights: np.ndarray) -> Bags:
@@ -128,7 +155,9 @@ def learn(
     if evidence.thing_text is not None:
         starts = starts + _TEXT_ANCHOR * evidence.thing_text
     elif evidence.nouns is not None and len(others):
-        starts = starts + _NOUN_ANCHOR * (0.4 + 0.6 * evidence.boxed) * naming(blends, evidence.nouns, others)
+        starts = starts + _NOUN_ANCHOR * (0.4 + 0.6 * evidence.boxed) * naming(
+            blends, evidence.nouns, others, evidence.negatives.of_things
+        )
 
     def cut(bags: Bags, count: int) -> Bags:
         things = bags.of_things

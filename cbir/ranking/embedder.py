@@ -34,8 +34,8 @@ class _Shelf:
         self._used: list[int] = []
         self.bags: Bags | None = None
 
-    def add(self, ids: list[int], bags: Bags, coming: int) -> None:
-        """`coming` more bags are expected to follow."""
+    def add(self, ids: list[int], bags: Bags, expected: int) -> None:
+        """Room is made for `expected` bags in all. Until it is used, it takes no memory."""
         parts = [bags.instances, bags.sizes, bags.whole]
         parts += [bags.things.instances, bags.things.sizes] if bags.things is not None else []
         if not self._arrays:
@@ -44,7 +44,7 @@ class _Shelf:
         for i, part in enumerate(parts):
             start, end = self._used[i], self._used[i] + len(part)
             if end > len(self._arrays[i]):
-                room = int(1.25 * (end + len(part) * coming / len(ids)))
+                room = max(2 * end, int(1.1 * expected * len(part) / len(ids)))
                 grown = np.empty((room, *part.shape[1:]), part.dtype)
                 grown[:start], self._arrays[i] = self._arrays[i][:start], grown
             self._arrays[i][start:end], self._used[i] = part, end
@@ -95,7 +95,7 @@ class Embedder:
                 shelf, missing = _Shelf(), list(dict.fromkeys(wanted))
             for start in range(0, len(missing), _CHUNK):
                 part = missing[start : start + _CHUNK]
-                shelf.add(part, self.read(part), len(missing) - start - len(part))
+                shelf.add(part, self.read(part), max(self._room, len(missing)))
             self._shelf = shelf
             return shelf.bags or self.read([]), np.array([shelf.places[each] for each in wanted], np.intp)
 

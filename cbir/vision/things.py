@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from cbir.models.detector import Detector, Proposals
     from cbir.models.encoder import Encoder
 
-THINGS = 42
+THINGS = 40
 _THINGS_PER_TILE = 8
 _SIDE = 2048
 """A view's longer side is decoded at up to so many pixels."""
@@ -27,6 +27,8 @@ _TILE_OVERLAP = 0.06
 _SAME_THING = 0.6
 _SMALL = 0.004
 """The detector is unsure of all that fills less of its view, so such boxes get a bonus."""
+_CLOSE_UP = 20
+"""A view of a person's box is at most so many times as wide as the box."""
 _WHOLE = Box(0, 0, 1, 1)
 
 
@@ -102,10 +104,14 @@ class ThingFinder:
         return things
 
     def pointed(self, picture: Picture, box: Box) -> np.ndarray:
-        """(1,) a person's box, seen in the closest view that holds it."""
+        """(1,) a person's box. One too small for the detector to find is looked at from closer."""
         boxes = np.array([box])
-        holding = [view for view in views(picture.width, picture.height) if _holds(view, boxes)]
-        found = self._detector.propose(picture.crop(view := holding[-1]).pixels)
+        view = [view for view in views(picture.width, picture.height) if _holds(view, boxes)][-1]
+        zoom = min(1, _CLOSE_UP * max(*(_within(view, boxes)[0, 2:] - _within(view, boxes)[0, :2]), 0.004))
+        sides = zoom * np.subtract(view[2:], view[:2])
+        corner = np.clip((boxes[0, :2] + boxes[0, 2:] - sides) / 2, 0, 1 - sides)
+        view = view if zoom == 1 else Box(*corner.tolist(), *(corner + sides).tolist())
+        found = self._detector.propose(picture.crop(view).pixels)
         fit = overlaps(_within(view, boxes), found.boxes) + 0.025 * found.objectness
         return self._describe(picture, view, boxes, found, fit.argmax(axis=1))
 

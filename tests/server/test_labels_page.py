@@ -2,8 +2,8 @@ import json
 
 import pytest
 from playwright.sync_api import expect
-from tests.server.label_steps import export, progress
 
+from tests.server.label_steps import export, progress
 from tests.server.steps import (
     RESULTS,
     click_a_region,

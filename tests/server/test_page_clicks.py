@@ -7,8 +7,8 @@ import re
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
-from tests.server.label_steps import export
 
+from tests.server.label_steps import export
 from tests.server.steps import (
     RESULTS,
     download,
