@@ -108,6 +108,12 @@ def test_an_original_comes_before_its_lesser_copies_even_when_one_of_them_is_the
         assert next(name for name in order if name.startswith(f"{i}-")) == f"{i}-original"
 
 
+def test_results_put_an_original_before_its_lesser_copies(copies):
+    order = names(copies[0].search(copies[1] / "alone0.jpg").results(500))
+    for i in range(21):
+        assert next(name for name in order if name.startswith(f"{i}-")) == f"{i}-original"
+
+
 def test_no_line_parts_copies_so_the_matches_are_what_was_listed_above_it(copies, search):
     groups = listed(copies, search, "near")
     for count, group in enumerate(groups[:12], 1):

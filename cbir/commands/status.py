@@ -13,15 +13,15 @@ from cbir.commands.options import collection_option, json_option
 @collection_option
 def status(as_json: bool, collection: str | None) -> None:
     """Show what is indexed, and what was skipped and why."""
-    from cbir.models.runtime import device_report
     from cbir.storage import files, things
     from cbir.storage.database import Database
     from cbir.storage.folders import known
     from cbir.storage.location import collection_directory
+    from cbir.vision.describe import device_of
 
     db = Database(collection_directory(collection))
     images, folders, skipped = files.count(db), list(map(os.fsdecode, known(db))), files.skipped(db)
-    device = device_report() if db.preset.model else "cpu"
+    device = device_of(db.preset)
     if as_json:
         report = {
             "collection": str(db.directory),

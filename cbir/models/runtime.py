@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
-from cbir.errors import CbirError, InvalidInput, ModelUnavailable
+from cbir.errors import InvalidInput, ModelUnavailable
 from cbir.models.precision import Precision
 
 _CUDA = "CUDAExecutionProvider"
@@ -65,13 +65,3 @@ def best_precision() -> Precision:
         return Precision.FLOAT
     (total,) = session.run(None, {"x": ones})
     return Precision.INT8 if np.allclose(total, 64, rtol=0.01) else Precision.INT7
-
-
-def device_report() -> str:
-    """For showing: "cpu", "gpu", or why the one asked for cannot be used."""
-    try:
-        if device() == "gpu":
-            best_precision()
-        return device()
-    except CbirError as error:
-        return str(error)

@@ -10,9 +10,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from cbir.browsing.duplicates import Duplicates
+from cbir.ranking.corpus import Ranking
 from cbir.ranking.ranker import DEPTH, Ranker
 
-_ROUNDING = 1e-4
+_ROUNDING, _HAIR = 1e-4, 1e-9
 
 
 class Place(NamedTuple):
@@ -61,12 +62,18 @@ class Order:
         """The pictures marked yes, and those above the line. Each that has copies has their score."""
         found: dict[int, float | None] = dict.fromkeys(ranker.matches(line).tolist())
         above = ranker.unmarked(0)
-        above = above.take(above.scores > line)
-        placed = self.placed(ranker, above.ids.tolist())
-        for picture, score in zip(above.ids.tolist(), above.scores.tolist(), strict=True):
-            if len(placed[picture]) > 1 and found.get(picture) is None:
-                found |= dict.fromkeys(placed[picture], score)
-        return found
+        return found | self.shared_scores(ranker, above.take(above.scores > line))
+
+    def shared_scores(self, ranker: Ranker, ranking: Ranking) -> dict[int, float]:
+        """For those of some unmarked pictures that have copies, and the copies: the best of their scores.
+
+        Each lesser copy's is a hair lower, so that the original comes first.
+        """
+        placed, shared = self.placed(ranker, ranking.ids.tolist()), dict[int, float]()
+        for picture, score in zip(ranking.ids.tolist(), ranking.scores.tolist(), strict=True):
+            if len(placed[picture]) > 1 and picture not in shared:
+                shared |= {copy: score - i * _HAIR for i, copy in enumerate(placed[picture])}
+        return shared
 
     def line_under_top(self, ranker: Ranker, top: int) -> float:
         """The line that makes `top` matches, or the few more that are their copies or are marked yes."""

@@ -186,9 +186,13 @@ class Search:
     def results(self, n: int = 20, within: Within = None) -> list[Hit]:
         """The best `n` files, marked ones and copies included. A video comes once, at its best frame."""
         ranker, depth = self._ranker(within), checked_count(n)
-        while len(hits := _best_first(ranker.hits(ids := ranker.best(depth).ids))) < n and len(ids) == depth:
+        while True:
+            best = ranker.best(depth)
+            shared = self._order.shared_scores(ranker, best.without(ranker.marked))
+            hits = self._hits(ranker, {**dict.fromkeys(best.ids.tolist()), **shared}, {})
+            if len(hits) >= n or len(best.ids) < depth:
+                return hits[:n]
             depth *= 4  # Some were frames of one video.
-        return hits[:n]
 
     @one_thread
     def unmarked(self, n: int = 20, within: Within = None) -> list[Hit]:

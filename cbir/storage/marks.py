@@ -85,10 +85,10 @@ def latest(db: Database, owner: Owner, picture: int) -> MarkRow | None:
 
 
 def last_boxes(db: Database, owner: Owner, picture: int) -> tuple[Box, ...]:
-    """The boxes last given on a picture, whatever has been said of it since."""
+    """The boxes last given with a yes on a picture, whatever has been said of it since."""
     found = db.value(
         f"SELECT boxes FROM marks INDEXED BY marks_by_picture WHERE {_of([owner])} AND picture = ? "
-        "AND undone = 0 AND boxes != '[]' ORDER BY id DESC LIMIT 1",
+        "AND undone = 0 AND verdict != 'no' AND boxes != '[]' ORDER BY id DESC LIMIT 1",
         *(owner, picture),
     )
     return boxes_from_json(found or "[]")

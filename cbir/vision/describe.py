@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
+from cbir.errors import CbirError
 from cbir.presets import Preset
 from cbir.reading.decode import Picture, encode_preview
 from cbir.records import Description, put_neural, region_type, whole_type
@@ -113,3 +114,17 @@ def prepare_model(preset: Preset, folder: str | os.PathLike[str] | None = None) 
         from cbir.models.runtime import best_precision
 
         checkpoints.prepare(preset, best_precision(), folder)
+
+
+def device_of(preset: Preset) -> str:
+    """For showing: "cpu", "gpu", or why the one asked for cannot be used."""
+    if not preset.model:
+        return "cpu"
+    from cbir.models.runtime import best_precision, device
+
+    try:
+        if device() == "gpu":
+            best_precision()
+        return device()
+    except CbirError as error:
+        return str(error)

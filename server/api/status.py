@@ -6,6 +6,7 @@ from apiflask import APIBlueprint
 from pydantic import Field
 
 from cbir.storage import files, folders
+from cbir.vision.describe import device_of
 from indexer.scan import unreachable
 from server import limits
 from server.api.shapes import Count, Input, Offset, Output, Path
@@ -30,6 +31,7 @@ class Progress(Output):
 class Status(Output):
     preset: str
     reads_text: bool
+    device: str = Field(description="What runs the models: cpu or gpu; or why the GPU cannot.")
     images: int
     skipped: int
     generation: int = Field(description="Changes whenever the searchable files do.")
@@ -71,6 +73,7 @@ def status() -> dict[str, Any]:
     return {
         "preset": preset.name,
         "reads_text": preset.reads_text,
+        "device": device_of(preset),
         "generation": here.collection.db.generation,
         "images": here.catalogue.count(),
         "skipped": files.count_skipped(here.collection.db),

@@ -280,7 +280,7 @@ def test_a_saved_search_reopens_with_its_folder_until_that_is_cleared(page, serv
     expect_listed(page, len(server.get(f"searches/{search}", n=99)["results"]))
     press(page, "mountains")
     press(page.get_by_role("dialog"), "All folders")
-    press(page, "Search all folders")
+    press(page, "Use all folders")
     expect(page.get_by_role("button", name="All folders")).to_be_visible()
     page.reload()
     expect(page.locator(RESULTS).first).to_be_visible()

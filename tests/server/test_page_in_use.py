@@ -141,7 +141,7 @@ def test_awkward_names_stay_text_and_duplicates_and_skipped_files_are_explained(
         expect(page.get_by_role("dialog")).to_contain_text("near duplicate")
         page.keyboard.press("Escape")
         page.get_by_label("Duplicates").select_option("exact")
-        expect(page.locator(".badges")).to_have_text(["+1 copy"])
+        expect(page.locator(".badges:not(:empty)")).to_have_text(["+1 copy"])
         page.get_by_label("Duplicates").select_option("none")
         expect(page.locator(RESULTS)).to_have_count(awkward.FILES - 1)
 

@@ -174,7 +174,7 @@ def test_filters_and_emphasis_survive_a_reload(page, server):
     press(page, "Colour")
     press(page, "All folders")
     page.get_by_role("button", name="mountains").click()
-    press(page, "Search this folder")
+    press(page, "Use this folder")
     expect_listed(page, 28)
     before = shown(page)
     page.reload()

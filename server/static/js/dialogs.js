@@ -83,7 +83,7 @@ export async function askLabel(title, advice, suggestion, action, more) {
 
 /** Resolves to a folder's key; "" is the whole collection. */
 export const chooseFolder = (start) =>
-  dialog("Search in a folder", (finish) => {
+  dialog("Choose a folder", (finish) => {
     const body = h("div.folder-picker");
     const row = ({ key, name, images }) =>
       h(
@@ -97,7 +97,7 @@ export const chooseFolder = (start) =>
     async function show(folder, offset = 0) {
       const { trail, folders, total } = await api.get("folders", { folder, offset });
       const crumbs = [{ key: "", name: "All folders" }, ...trail];
-      const choose = button(folder ? "Search this folder" : "Search all folders", () => finish(folder), {
+      const choose = button(folder ? "Use this folder" : "Use all folders", () => finish(folder), {
         kind: ".primary",
       });
       const next = offset + folders.length;

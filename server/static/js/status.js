@@ -52,11 +52,12 @@ function showWarnings() {
 }
 
 function progress({ stage, done, total, unit, rate, seconds_left: left }) {
-  const { images } = store.status;
+  const { images, device } = store.status;
   const facts = [
     total ? `${number(done)} of ${number(total)} ${unit}`.trim() : done > 0 && number(done),
     rate > 0 && `${rate.toFixed(rate < 10 ? 1 : 0)} ${unit && `${unit} `}a second`,
     left > 0 && `${duration(left)} left`,
+    !unit && rate > 0 && `on the ${device.toUpperCase()}`,
   ];
   return [
     h("b", null, stage),

@@ -15,7 +15,9 @@ const viewFor = (part, card) => (store.whole ? WHOLE : viewOf(part, card));
 /** A card with the part that its tile shows, as `Visit.mark` takes it. What a mark holds is kept whole. */
 export function choiceOf(visit, card) {
   const part = visit.partOf(card);
-  return { card, part: part.verdict ? part : seenIn(part, viewFor(part, card)) };
+  if (part.verdict) return { card, part };
+  const view = viewFor(part, card);
+  return { card, part: seenIn(part, view), closeUp: view !== WHOLE };
 }
 
 export class Tile {

@@ -37,6 +37,10 @@ export async function search({ id, query, visit, signal }) {
 }
 
 /** Its visit also holds the `filters`, the `tab`, the latest `round`, the `questions` in the strip, and `held`. */
+/** A no to a close-up is about that thing: the rest of its picture was not seen. */
+const refusing = (mark, { part, closeUp }) =>
+  mark.verdict === "no" && closeUp ? { ...mark, boxes: part.boxes.slice(0, 1) } : mark;
+
 class SearchPage {
   constructor(id, { folder, label, fold, ...rest }, visit, signal) {
     Object.assign(this, { id, visit, signal, path: `searches/${encodeURIComponent(id)}` });
@@ -157,7 +161,7 @@ class SearchPage {
   /** A marked question gives its place to a new one, and the others stay put. */
   async mark(choices, verdict, n) {
     const round = await this.visit.mark(choices, verdict, (marks) =>
-      this.request("post", "/marks/batch", { marks }, n),
+      this.request("post", "/marks/batch", { marks: marks.map((mark, i) => refusing(mark, choices[i])) }, n),
     );
     const [done, shown] = [choices.map(({ card }) => card), this.visit.questions].map(
       (cards) => new Set(cards.map((card) => card.picture)),
