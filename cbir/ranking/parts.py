@@ -15,7 +15,7 @@ from cbir.vision.outline import Part, Region, Thing, centrality
 
 _NEARLY = 0.7
 _LEAN = 0.35
-_DETECTOR, _OBJECTNESS = 0.4, 0.3
+_DETECTOR, _OBJECTNESS = 0.2, 0.1
 _KIN, _TWIN = 0.6, 0.85
 _INSIDE = 0.6
 
