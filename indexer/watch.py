@@ -113,9 +113,13 @@ def _changes(db: Database, named: list[bytes], stop: threading.Event) -> Iterato
         return {root: _identity(root) for root in followed.within(db, named)}
 
     collection = folder_key(db.directory)
-    while not stop.is_set():
+    pause = 0.0
+    while not stop.wait(pause):
         watched, due = places(), 0.0
+        # One that fails at once, again and again, is tried less and less often.
+        pause = min(2 * pause + 0.5, _UNWATCHABLE_SECONDS)
         for paths in _events([root for root in watched if watched[root]], stop):
+            pause = 0.0
             if places() != watched:
                 break
             changed = [path for path in paths if any(_concerns(root, path, collection) for root in watched)]
@@ -126,6 +130,8 @@ def _changes(db: Database, named: list[bytes], stop: threading.Event) -> Iterato
                 yield changed
             if rescan:
                 due = time.monotonic() + RESCAN_SECONDS
+        if pause and not stop.is_set():
+            yield list(watched)
 
 
 def _identity(folder: bytes) -> tuple[int, int] | None:
@@ -143,7 +149,6 @@ def _concerns(root: bytes, path: bytes, collection: bytes) -> bool:
 
 def _events(roots: list[bytes], stop: threading.Event) -> Iterator[list[bytes]]:
     """Yield the paths that changed, or none, about twice a second. Ends when the watcher fails."""
-    began = False
     # It fails at a name that is not UTF-8, and at the system's limit on watches.
     with suppress(OSError, RuntimeError, ValueError):
         for batch in watchfiles.watch(
@@ -155,7 +160,4 @@ def _events(roots: list[bytes], stop: threading.Event) -> Iterator[list[bytes]]:
             yield_on_timeout=True,
             ignore_permission_denied=True,
         ):
-            began = True
             yield [os.fsencode(name) for _, name in batch]
-    if not began and not stop.wait(_UNWATCHABLE_SECONDS):
-        yield []

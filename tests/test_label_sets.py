@@ -214,7 +214,9 @@ def test_each_frame_of_a_video_keeps_its_own_answer(tmp_path):
     path = str(video(folder / "a.mp4", shots(1, 0.6, 1.2, rate=25), rate=25))
     with index(folder, tmp_path / "own") as collection:
         labelling = collection.labelling(["dog"])
-        frames = sorted(collection.search(path).results(3), key=lambda hit: hit.time)
+        frames = sorted(
+            collection.search(path)._ranker(None).hits(collection.corpus().ids), key=lambda hit: hit.time
+        )
         labelling.answer(frames[0].path, "dog", relevant=False)
         for hit, box in zip(frames[1:], [BOX, (0, 0, 0.5, 0.5)], strict=True):
             labelling.answer(hit.path, "dog", box=box, complete=True)

@@ -1,5 +1,6 @@
 """Runs the examples in the manual."""
 
+import json
 import os
 import re
 import shlex
@@ -10,6 +11,7 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from cbir.cli import main
+from cbir.label_import import import_csv
 from tests.manual import blocks
 
 
@@ -39,9 +41,20 @@ def test_the_labelling_examples_work(collection, samples, tmp_path, monkeypatch)
     Path("classes").symlink_to(samples)
     Path("countryside").symlink_to(samples / "countryside")
     Path("labels.csv").write_text(blocks("labelling.md", "csv")[0])
+    Path("instances.json").write_text(
+        json.dumps(
+            {
+                "images": [{"id": 1, "file_name": "countryside/004.jpg", "width": 512, "height": 384}],
+                "categories": [{"id": 1, "name": "dog"}],
+                "annotations": [{"image_id": 1, "category_id": 1, "bbox": [300, 50, 160, 190]}],
+            }
+        )
+    )
+    Path("sample_images").symlink_to(samples)
+    import_csv(collection, samples / "labels.csv")
     for command in "".join(blocks("labelling.md", "sh")).replace("~/Pictures/", "").splitlines():
         done = CliRunner().invoke(main, shlex.split(command, comments=True)[1:])
         assert done.exit_code == 0, (command, done.output)
     exec(blocks("labelling.md", "python")[0], {})
     assert {"dog", "evening"} <= set(collection.labelling().labels)
-    assert Path("out.json").stat().st_size and Path("out.csv").stat().st_size
+    assert Path("labels.json").stat().st_size and Path("set/data.yaml").stat().st_size
