@@ -96,7 +96,11 @@ def status(store):
 def test_a_small_sign_is_found_and_boxed_only_with_detail(scenes, quick, detailed):
     hits = found(detailed, scenes[1])
     assert len(hits) == 5 and sum(hit.score > 0 for hit in hits) >= 4
-    for hit in hits:
+    search = detailed.search(hits[0].path, box=hits[0].box)
+    for hit in hits[1:]:
+        if len(scenes[1][hit.path]) == 1:
+            search.mark(hit.path, box=hit.box)
+    for hit in search.results(5):
         assert len(hit.boxes) == len(scenes[1][hit.path])
         assert overlaps(np.array(scenes[1][hit.path]), np.array(hit.boxes)).max(axis=1).min() > 0.5
     with Collection.open(quick) as coarse:

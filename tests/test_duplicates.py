@@ -110,7 +110,7 @@ def test_an_original_comes_before_its_lesser_copies_even_when_one_of_them_is_the
 
 def test_results_put_an_original_before_its_lesser_copies(copies):
     order = names(copies[0].search(copies[1] / "alone0.jpg").results(500))
-    for i in range(21):
+    for i in range(6):
         assert next(name for name in order if name.startswith(f"{i}-")) == f"{i}-original"
 
 

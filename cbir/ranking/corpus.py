@@ -209,10 +209,12 @@ class IndexedCorpus(Corpus):
         """Score the shortlist exactly, from its head, until its last third brings no leader.
 
         How wrong faiss's order is depends on the concept: several points, or an emphasis, need more.
+        Things cost several times as much to score, so there a leader or two may still be found late.
         """
-        scores = self.bags.passing_scores(concept, ids[: count + _SPARE])
+        spare, late = (_SPARE, 0) if concept.things is None else (_SPARE // 2, count // 30)
+        scores = self.bags.passing_scores(concept, ids[: count + spare])
         while (
-            len(scores) < len(ids) and np.argsort(-scores)[: count // 3].max(initial=0) > len(scores) * 2 // 3
+            len(scores) < len(ids) and (np.argsort(-scores)[: count // 3] > len(scores) * 2 // 3).sum() > late
         ):
             scores = np.append(
                 scores, self.bags.passing_scores(concept, ids[len(scores) : len(scores) * 3 // 2])

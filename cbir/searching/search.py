@@ -294,11 +294,15 @@ class Search:
         ranker = lesson.ranker(self.corpus(within))
         skipped = [mark.picture for mark in marks.current(self._db, self.id) if mark.verdict == "skip"]
         done = np.setdiff1d(skipped + searches.asked(self._db, self.id), lesson.yes + lesson.no)
-        chosen, hits = questions_for(ranker, evidence, checked_count(n), done.tolist()), []
-        for picture, box in chosen.items():
-            for hit in ranker.hits(np.array([picture]))[:1]:
-                hits.append(replace(hit, box=box, boxes=[box], region=Thing(box)) if box else hit)
-        return np.array(list(chosen), np.int64), hits
+        chosen = questions_for(ranker, evidence, checked_count(n), done.tolist())
+        ids, hits = np.array(list(chosen), np.int64), dict[str, Hit]()
+        boxes = {row.digest: chosen[row.id] for row in pictures.rows(self._db, ids).values()}
+        for hit in ranker.hits(ids):
+            box = boxes[hit.picture]
+            hits.setdefault(
+                hit.picture, replace(hit, box=box, boxes=[box], region=Thing(box)) if box else hit
+            )
+        return ids, list(hits.values())
 
     @one_thread
     def concept_regions(self, n: int = 4) -> list[tuple[str, Part]]:

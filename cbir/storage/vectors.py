@@ -28,6 +28,8 @@ _WIDTH = 256
 _TRAINING_PICTURES = 4000
 _TRAINING_DETAILED = 1000
 _CHUNK = 250
+_THINGS_EACH = 3
+"""Rows of things for each row of a region."""
 _READ_WHOLE = 12_000
 """Past so many pictures, the share of lists that a search reads falls as the root of their number."""
 
@@ -241,7 +243,7 @@ class Indexes(NamedTuple):
         """
         leads = self.regions.leads(self.regions.queries(concept), rows, size, among)
         if self.things and concept.things is not None:
-            leads += self.things.leads(concept.things, rows, size, among)
+            leads += self.things.leads(concept.things, rows, _THINGS_EACH * size, among)
         # A picture that a point did not find scores no more than the last row that it did.
         ids, places = np.unique(np.concatenate([seen for seen, _ in leads]), return_inverse=True)
         return ids[
