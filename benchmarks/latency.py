@@ -1,13 +1,13 @@
 """How long a click takes over HTTP, beside a whole-image peer's round, in collections mixed from real bags.
 
-python -m benchmarks.latency DATA/voc --size 10000 --size 1000000
+python -m benchmarks.latency DATA/voc --size 10000 --size 100000
 """
 
 import re
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import faiss
 import numpy as np
 import psutil
 import requests
@@ -25,6 +26,7 @@ from benchmarks.indexing import seconds
 from benchmarks.large import ROOT, Oracle, mixed_collection
 from cbir import Collection
 from cbir.images import PictureId
+from cbir.ranking.threads import one_thread
 from cbir.records import neural
 
 CBIR = [sys.executable, "-c", "from cbir.cli import main; main()"]
@@ -97,14 +99,25 @@ def marked_search(mixed: Collection, oracle: Oracle, label: str, marks: int) -> 
     return search.id
 
 
-def peer_rounds(real: Collection, size: int, marks: int) -> list[float]:
-    """Logistic regression, then an exact fp32 scan for the top 20; in this process, with no HTTP."""
-    vectors = np.resize(neural(real.corpus().bags.stored(real.corpus().ids).whole), (size, real.preset.width))
+def peer_rounds(mixed: Collection, marks: Iterable[int]) -> dict[int, list[float]]:
+    """Logistic regression on whole images, then faiss for the top 20; with no HTTP or storage."""
+    corpus = mixed.corpus()
+    vectors = np.vstack(
+        [neural(corpus.bags.stored(part).whole) for part in np.array_split(corpus.ids, corpus.size // 1000)]
+    )
+    lists = int(np.sqrt(len(vectors)))
+    index = faiss.index_factory(vectors.shape[1], f"IVF{lists},PQ192x4fs,RFlat", faiss.METRIC_INNER_PRODUCT)
+    index.train(vectors[:20_000])
+    index.add(vectors)
+    index.k_factor, faiss.extract_index_ivf(index).nprobe = 10, lists // 3
 
-    def one() -> None:
-        np.argpartition(-peers.logistic(vectors[: marks // 2], vectors[marks // 2 : marks], vectors), 20)
+    @one_thread
+    def one(count: int) -> None:
+        index.search(
+            peers.fitted_logistic(vectors[: count // 2], vectors[count // 2 : count], vectors)[0][None], 20
+        )
 
-    return [seconds(one) for _ in range(CLICKS)]
+    return {count: [seconds(partial(one, count)) for _ in range(CLICKS)] for count in marks}
 
 
 def measure(dataset: Dataset, real: Collection, size: int) -> None:
@@ -140,8 +153,8 @@ def measure(dataset: Dataset, real: Collection, size: int) -> None:
             print(f"  server memory {server.memory_info().rss / 1e9:.2f} GB")
         for search in mixed.searches(named=False):
             search.delete()
-    for marks in searches:
-        report(f"peer's round, {marks} marks", peer_rounds(real, size, marks))
+        for marks, times in peer_rounds(mixed, searches).items():
+            report(f"peer's round, {marks} marks", times)
     query = [*CBIR, "search", dataset.queries[0][0], "--collection", directory]
     report(
         "cold `cbir search`, new image", [seconds(partial(subprocess.check_output, query)) for _ in range(2)]

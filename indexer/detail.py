@@ -53,12 +53,11 @@ def add_detail(
 
 
 def _prepare(db: Database, control: Control) -> None:
-    from cbir.models.checkpoints import has_detector
+    from cbir.models.checkpoints import has_detector, prepare_detector
     from cbir.models.runtime import best_precision
-    from cbir.vision.describe import Describer
 
     prepare_model(db.preset, control)
-    describer, download = Describer(db.preset, 0, control.model_dir), not has_detector(best_precision())
+    download = not has_detector(best_precision())
     if download or not things.latest(db):
         count = things.count_lacking(db)
         seconds = count * _QUICK_PASSES * _quick_seconds(db) / worker_count(db.preset, control.workers)
@@ -68,7 +67,7 @@ def _prepare(db: Database, control: Control) -> None:
             "on this machine. It can be stopped and resumed; `cbir index --no-detail` turns it off."
         )
     with control.downloading():
-        _ = describer.detector
+        prepare_detector(best_precision(), control.model_dir)
 
 
 def _quick_seconds(db: Database) -> float:

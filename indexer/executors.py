@@ -19,11 +19,13 @@ _GPU_WORKERS = 4
 def prepare_model(preset: Preset, control: Control) -> None:
     """Once, here, where the download's progress shows and its failure stops the run."""
     if preset.model:
-        control.meter(f"Preparing {preset.model}")
-        from cbir.vision import describe
+        from cbir.models import checkpoints
+        from cbir.models.runtime import best_precision
 
-        with control.downloading():
-            describe.prepare_model(preset, control.model_dir)
+        if not checkpoints.is_prepared(preset, best_precision()):
+            control.meter(f"Preparing {preset.model}")
+            with control.downloading():
+                checkpoints.prepare(preset, best_precision(), control.model_dir)
 
 
 def open_executor(preset: Preset, control: Control) -> AbstractContextManager[Executor]:
@@ -49,10 +51,9 @@ def worker_count(preset: Preset, asked: int | None = None) -> int:
 
 
 def _has_gpu() -> bool:
-    from cbir.models.precision import Precision
-    from cbir.models.runtime import best_precision
+    from cbir.models.runtime import device
 
-    return best_precision() is Precision.FLOAT
+    return device() == "gpu"
 
 
 @contextmanager

@@ -43,6 +43,10 @@ def prepare_detector(precision: Precision, folder: str | os.PathLike[str] | None
     return _prepared("detector", DETECTOR, precision, folder, build)
 
 
+def is_prepared(preset: Preset, precision: Precision) -> bool:
+    return (_directory(preset.name, preset.checkpoint, precision) / "ready").exists()
+
+
 def has_detector(precision: Precision) -> bool:
     return (_directory("detector", DETECTOR, precision) / "ready").exists()
 
