@@ -224,6 +224,25 @@ def test_things_are_found_through_faiss(scenes, detailed, monkeypatch):
     assert {files[0].path for files in detailed.corpus().holders(leaders).values()} == set(scenes[1])
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("size", [1, 2, 3])
+def test_a_tiny_collection_can_be_searched_and_marked_to_the_last_picture(detailed, size):
+    detailed.db.rows("DELETE FROM files WHERE picture > ?", size)
+    detailed.db.rows("DELETE FROM pictures WHERE id > ?", size)
+    first = detailed.search(text="a field").results(1)[0].path
+    for search in (
+        detailed.search(first),
+        detailed.search(first, box=(0.1, 0.2, 0.5, 0.6)),
+        detailed.search(text="a sign"),
+    ):
+        for turn in range(size + 1):
+            scores = [hit.score for hit in search.results()]
+            assert len(scores) == size and np.isfinite(scores).all()
+            assert search.likely_matches() == len(search.matches())
+            for question in search.questions(1):
+                search.mark(question.path, turn == 1, question.box)
+
+
 def test_things_from_another_model_are_not_used(detailed):
     detailed.db.set_meta(things="an older detector")
     assert status(detailed.db.directory)["detailed"] == 0

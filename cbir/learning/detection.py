@@ -6,8 +6,8 @@ import numpy as np
 
 from cbir.learning import odds
 from cbir.learning.bags import Bags
+from cbir.learning.naming import naming
 from cbir.learning.space import unit
-from cbir.learning.thing_feedback import naming
 from cbir.learning.thing_space import BLOCKS
 
 _SCALE = np.repeat([1, 0.7, 1], [block.stop - block.start for block in BLOCKS]).astype(np.float32)

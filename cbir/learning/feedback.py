@@ -76,6 +76,7 @@ def learn(
     """A concept whose score is above 0 for a likely match. neighbours: see `neighbours_wanted`.
 
     things: (j, t) points to start from among the bags' things, which are otherwise not looked at.
+    caution: how many times as hard as usual the start pulls.
     """
     stress = space.stress(evidence.emphasis, evidence.boxed)
     positives, negatives, background = (

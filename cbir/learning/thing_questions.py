@@ -18,7 +18,9 @@ _LATEST = 30
 _RIVALS = 2
 _WEAK = 0.05
 _AIM = 5.0
+"""Far above the dummy label: while a reading is only a guess, a yes settles more than a no."""
 _OPEN = 2
+"""With more positives than this, what they share says what is meant."""
 _TEMPER = 2.0
 
 

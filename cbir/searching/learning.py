@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from cbir.errors import InvalidInput
-from cbir.learning import feedback, keys, thing_feedback
+from cbir.learning import feedback, keys, kinds, thing_feedback
 from cbir.learning.bags import Bags
 from cbir.learning.evidence import Evidence
 from cbir.learning.mpdd import Concept
@@ -56,7 +56,7 @@ class Learner:
             emphasis,
         )
         close = self._with_things(corpus, evidence, said, text)
-        share = thing_feedback.share(close) if close else 0
+        share = kinds.share(close) if close else 0
 
         def concept_from(others: Bags, neighbours: Bags | None = None) -> Concept:
             if close:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from cbir.learning import keys, line, thing_feedback, thing_questions
+from cbir.learning import keys, kinds, line, thing_feedback, thing_questions
 from cbir.learning.bags import Bags
 from cbir.learning.evidence import Evidence, Focus
 from cbir.learning.mpdd import Concept, Density
@@ -32,15 +32,15 @@ class World:
         return StoredBags(whole, regions, np.ones(count, np.intp))
 
     def bags(self, *holding, others=0, count=1, noise=(1, 1, 1)):
-        kinds = np.hstack(
+        held = np.hstack(
             [np.tile(holding, (count, 1)), self.rng.integers(6, len(self.kinds), (count, others))]
         )
-        vectors = self.kinds[kinds.astype(int).ravel()]
+        vectors = self.kinds[held.astype(int).ravel()]
         blocks = [
             unit(vectors[:, block] + each * self.rng.normal(size=vectors[:, block].shape))
             for block, each in zip(BLOCKS, noise, strict=True)
         ]
-        things = Bags.bare(np.hstack(blocks).astype(np.float32), np.full(count, kinds.shape[1]))
+        things = Bags.bare(np.hstack(blocks).astype(np.float32), np.full(count, held.shape[1]))
         return replace(self.space.embed(self._plain(count)), things=things)
 
     def evidence(self, positives, negatives=None):
@@ -98,6 +98,23 @@ def test_a_search_learns_which_kind_of_feature_counts(telling, monkeypatch):
     assert learned > wins(thing_feedback.learn(world.space, evidence), wanted, others) + 0.02
 
 
+def test_things_count_less_where_the_positives_share_their_scene():
+    world = World(0)
+    evidence = world.evidence(world.bags(0, others=5, count=4))
+
+    def with_scenes(bags, alike):
+        return replace(bags, whole=world.rng.normal(size=bags.whole.shape) + alike)
+
+    background = with_scenes(evidence.background, 0)
+    apart, together = (
+        kinds.share(
+            replace(evidence, positives=with_scenes(evidence.positives, alike), background=background)
+        )
+        for alike in (0, 3)
+    )
+    assert apart == 1 and together < 0.2
+
+
 def test_a_noun_that_fits_widens_one_example():
     world = World(0)
     evidence = world.evidence(world.bags(0, noise=(2,) * 3))
@@ -115,11 +132,11 @@ def test_mimlal_asks_about_each_reading_and_shows_its_thing(seed):
     """MPDD alone would ask about the many pictures that hold the commonest of the example's things."""
     world = World(seed)
     evidence = world.evidence(world.bags(0, 1, 2, 3))
-    kinds = [0] * 20 + [1, 2, 3]
-    candidates = Bags.join([world.bags(7, 8, kind, others=2) for kind in kinds])
+    held = [0] * 20 + [1, 2, 3]
+    candidates = Bags.join([world.bags(7, 8, kind, others=2) for kind in held])
     rows = thing_questions.open_readings(evidence)
     asked = thing_questions.ask_readings(evidence, rows, candidates.things, 4)
-    assert sorted((kinds[bag], thing) for bag, thing in asked) == [(0, 2), (1, 2), (2, 2), (3, 2)]
+    assert sorted((held[bag], thing) for bag, thing in asked) == [(0, 2), (1, 2), (2, 2), (3, 2)]
     assert not len(
         thing_questions.open_readings(world.evidence(Bags.join([evidence.positives, world.bags(2)])))
     )
