@@ -52,7 +52,7 @@ def ready_outcome(job: Job) -> Outcome:
     description = Description(
         os.urandom(12).hex(), 500, 375, fingerprint, thumbnail, "standard", whole, regions
     )
-    return Outcome(os.urandom(16), description.digest, description)
+    return Outcome(os.urandom(16), description.digest, description=description)
 
 
 def _at_once(job: Job) -> Future[Outcome]:

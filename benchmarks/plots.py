@@ -11,14 +11,13 @@ from matplotlib.figure import Figure
 from benchmarks.data import WORK
 from benchmarks.papers.report import STYLES, save_small
 
-PANELS = ("voc-standard", "grocery-standard", "corel-classic")
+PANELS = ("signs-standard", "coco-standard", "voc-standard")
 CURVES = {
     "cbir": "cbir",
     "cbir-no-boxes": "cbir, no boxes",
-    "peer-logistic": "logistic peer",
-    "peer-svm": "SVM peer",
-    "peer-rocchio": "Rocchio peer",
-    "cbir-random": "cbir, random questions",
+    "cbir-crops": "cbir, judging crops",
+    "peer-tiles-top": "tiled peer",
+    "peer-logistic": "whole-image peer",
 }
 
 
@@ -26,7 +25,7 @@ def main() -> None:
     figure = Figure(figsize=(10, 3.6), layout="constrained")
     for axes, panel in zip(figure.subplots(1, len(PANELS)), PANELS, strict=True):
         measured = json.loads((WORK / f"ranking-{panel}.json").read_text())
-        for (case, name), (colour, dashes) in zip(CURVES.items(), STYLES, strict=True):
+        for (case, name), (colour, dashes) in zip(CURVES.items(), STYLES, strict=False):
             if case in measured:
                 axes.plot([0, 10, 20, 30], measured[case], dashes, color=colour, label=name, marker=".")
         axes.set(title=panel.replace("-", ", "), xlabel="Marks", xticks=[0, 10, 20, 30])

@@ -24,11 +24,14 @@ _ROOM = 8000
 AnyIndex = TypeVar("AnyIndex", bound=Index)
 
 
+@one_thread
 def _fit_space(db: Database) -> Space:
+    """Rounding depends on the number of threads, and a space must be the same wherever it is fitted."""
     with db.transaction(write=False):
         return Space.fit(pictures.bags(db, db.preset, files.first_by_digest(db, _FITTED_ON)))
 
 
+@one_thread
 def _fit_things(db: Database) -> ThingSpace:
     with db.transaction(write=False):
         return ThingSpace.fit(things.read(db, things.sample(db, _THINGS_FITTED_ON)))

@@ -177,6 +177,7 @@ def test_back_closes_the_viewer_and_returns_to_the_place_in_the_grid(page, serve
     page.keyboard.press("Enter")
     page.keyboard.press("m")
     expect(page).not_to_have_url(re.compile(search))
+    page.wait_for_function("() => scrollY === 0 && !document.getElementById('view').inert")
     expect(page.locator(".side .outline").first).to_be_attached()
     page.go_back()
     page.wait_for_function(f"() => scrollY === {scrolled} && scrollY > 1500")
