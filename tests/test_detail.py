@@ -58,7 +58,7 @@ def scenes(samples, tmp_path_factory):
 def stores(scenes, tmp_path_factory):
     """After the quick pass alone, and after both."""
     quick, both = (tmp_path_factory.mktemp("store") / name for name in ("quick", "both"))
-    assert index_folders([scenes[0]], quick, detail=False).detailed == 0
+    assert index_folders([scenes[0]], quick, detail=False, workers=1).detailed == 0
     stages = []
     summary = index_folders((), shutil.copytree(quick, both), detail=True, on_progress=stages.append)
     assert (summary.described, summary.detailed) == (0, 15)
@@ -161,8 +161,9 @@ def test_the_choice_is_remembered_and_a_stopped_pass_resumes_with_the_leaders(sc
 
 
 @pytest.mark.parametrize("kept", [0, 1])
-def test_neither_half_of_a_half_detailed_collection_is_buried(scenes, detailed, kept):
-    detailed.db.rows("DELETE FROM things WHERE picture % 2 != ?", kept)
+def test_a_half_detailed_collection_shows_both_halves_and_boxes_what_it_can(scenes, detailed, kept):
+    for path in sorted(scenes[0].iterdir())[1 - kept :: 2]:
+        detailed.db.rows("DELETE FROM things WHERE picture = ?", detailed.images.find(path))
     have = set(things.detailed_among(detailed.db, range(20)))
     example = next(iter(scenes[1]))
     with Collection.open(detailed.db.directory) as half, pytest.MonkeyPatch.context() as patch:
@@ -171,8 +172,8 @@ def test_neither_half_of_a_half_detailed_collection_is_buried(scenes, detailed, 
             hit for hit in half.search(example, box=scenes[1][example][0]).results(15) if hit.path != example
         ]
         halves = [half.images.find(hit.path) in have for hit in hits]
-    assert len(set(halves[:6])) == len(set(halves[-6:])) == 2
-    assert any(hit.path in scenes[1] and hit.box.area < 0.005 for hit in hits[:3])
+    assert len(set(halves[:6])) == 2
+    assert [isinstance(hit.region, Thing) for hit in hits] == halves
 
 
 def test_without_the_detector_a_run_says_so_and_searches_work(scenes, quick, tmp_path, monkeypatch):

@@ -142,6 +142,20 @@ def test_mimlal_asks_about_each_reading_and_shows_its_thing(seed):
     )
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_neither_half_of_a_half_detailed_collection_is_buried(seed):
+    world = World(seed)
+    bags = world.bags(others=6, count=600)
+    bags = replace(bags, whole=world.rng.normal(size=bags.whole.shape))
+    points, whole = np.zeros((1, bags.instances.shape[1])), world.rng.normal(size=bags.whole.shape[1]) / 99
+    fine, coarse = Concept(points, whole, 5, world.rng.normal(size=(1, WIDTH))), Concept(points, whole, -5)
+    concept = thing_feedback.with_fallback(fine, coarse, bags.take(range(100)))
+    sizes = np.repeat([6, 0], 300)
+    half = replace(bags, things=Bags.bare(bags.things.instances[:1800], sizes))
+    order = np.argsort(-concept.scores(half))
+    assert all(0.25 < (part < 300).mean() < 0.75 for part in (order[:100], order[-100:]))
+
+
 def test_the_gradient_covers_things():
     world, rng = World(0), np.random.default_rng(1)
     bags = world.bags(others=4, count=6)
