@@ -96,8 +96,6 @@ def _described(setup: Setup, picture: "Picture", job: Job) -> Outcome:
 
 @lru_cache(1)
 def _describer(setup: Setup) -> "Describer":
-    from cbir.vision.describe import Describer, prepare_model
+    from cbir.vision.describe import Describer
 
-    describer = Describer(preset_named(setup.preset), model_dir=setup.model_dir)
-    prepare_model(describer.preset, setup.model_dir)
-    return describer
+    return Describer(preset_named(setup.preset), model_dir=setup.model_dir)

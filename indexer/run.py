@@ -64,8 +64,9 @@ def index_folders(
     `detail` turns the detail pass on or off, for this run and later ones.
     """
     control, summary = Control(model_dir, cluster, workers, on_progress, stop), Summary()
-    with suppress(Stopped), opened(followed.keys(folders), collection, preset, control, summary) as db:
-        quick_pass(db, followed.keys(folders), excludes, reset_excludes, detail, control, summary)
+    named = followed.keys(folders)
+    with suppress(Stopped), opened(named, collection, preset, control, summary) as db:
+        quick_pass(db, named, excludes, reset_excludes, detail, control, summary)
         add_detail(db, control, summary)
     return summary
 

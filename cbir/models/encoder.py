@@ -1,5 +1,6 @@
 """A preset's model, ready to run. Safe to share between threads."""
 
+import os
 from functools import cached_property
 
 import numpy as np
@@ -18,9 +19,15 @@ _END_OF_TEXT = 1
 class Encoder:
     """`threads` is per call; 0 means every core. Each graph loads when it is first used."""
 
-    def __init__(self, preset: Preset, threads: int = 1, precision: Precision | None = None) -> None:
+    def __init__(
+        self,
+        preset: Preset,
+        threads: int = 1,
+        precision: Precision | None = None,
+        folder: str | os.PathLike[str] | None = None,
+    ) -> None:
         self._threads = threads
-        self._directory = checkpoints.prepare(preset, precision or best_precision())
+        self._directory = checkpoints.prepare(preset, precision or best_precision(), folder)
 
     @cached_property
     def _vision(self) -> InferenceSession:

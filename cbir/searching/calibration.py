@@ -6,6 +6,7 @@ from cbir.images import Images
 from cbir.learning import line
 from cbir.learning.bags import Bags
 from cbir.learning.mpdd import Concept
+from cbir.learning.space import unit
 from cbir.learning.thing_space import BLOCKS
 from cbir.models.nouns import nouns, phrase
 from cbir.ranking.corpus import Corpus
@@ -48,7 +49,7 @@ def _strengths(corpus: Corpus, images: Images, text: str, bags: Bags, by_things:
     known, space, everything = nouns().encoder, corpus.space, [slice(None)]
     # All texts have much in common, and that part says nothing.
     texts = np.concatenate([images.text_vector(phrase(text))[None], known])
-    texts = texts / np.linalg.norm(texts, axis=-1, keepdims=True) - known.mean(axis=0)
+    texts = unit(texts) - known.mean(axis=0)
     (regions, among_regions), (wholes, among_wholes) = space.word_views(bags, texts)
     parts = _REGION * line.named(regions, among_regions[0], among_regions[1:], everything)
     if by_things and corpus.bags.thing_space:

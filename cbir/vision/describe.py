@@ -56,7 +56,7 @@ class Describer:
         from cbir.models.encoder import Encoder  # ONNX is slow to import, and `classic` needs none.
 
         with self._lock:
-            self._encoder = self._encoder or Encoder(self.preset, self._threads)
+            self._encoder = self._encoder or Encoder(self.preset, self._threads, folder=self._model_dir)
             return self._encoder
 
     @property
@@ -105,15 +105,6 @@ class Describer:
         whole["classic"] = masks.mean(axis=1) @ features
         whole["histogram"] = np.rint(255 * histogram(small))
         return whole, regions
-
-
-def prepare_model(preset: Preset, folder: str | os.PathLike[str] | None = None) -> None:
-    """Download and convert the preset's model now, if it has one and that is not done."""
-    if preset.model:
-        from cbir.models import checkpoints
-        from cbir.models.runtime import best_precision
-
-        checkpoints.prepare(preset, best_precision(), folder)
 
 
 def device_of(preset: Preset) -> str:
