@@ -225,7 +225,7 @@ def test_the_folder_holds_in_every_view_and_in_the_export(page, server, cards, d
     press(page, "All folders")
     page.get_by_role("dialog").get_by_role("button", name="evening").click()
     page.get_by_role("dialog").get_by_role("button", name="this folder").click()
-    expect(page.locator(".side").get_by_role("button", name="evening")).to_be_visible()
+    expect(page.get_by_role("link", name="Doubts")).to_have_attribute("href", re.compile("evening"))
     assert picture_in(page) in inside
     for link in progress(page, "dog"), page.get_by_role("link", name="Doubts"):
         link.click()
