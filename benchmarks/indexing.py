@@ -21,6 +21,7 @@ import numpy as np
 import psutil
 from PIL import Image
 
+from cbir.models.inputs import squashed
 from cbir.presets import PRESETS
 from indexer import detail, index_folders
 from indexer.executors import worker_count
@@ -109,6 +110,36 @@ def whole_image_peer(path: Path) -> object:
         return _float_encoder().image(np.asarray(image.convert("RGB")))[0]
 
 
+@cache
+def _vit_b32() -> Any:
+    """Its speed needs no trained weights."""
+    from cbir.models.graph import Graph, Layer, Mlp
+    from cbir.models.precision import Precision
+    from cbir.models.runtime import open_session
+    from cbir.models.towers import encode
+
+    graph, random = Graph(Precision.FLOAT), np.random.default_rng(0)
+    norm = np.ones(768, np.float32), np.zeros(768, np.float32)
+
+    def linear(out: int = 768, into: int = 768) -> tuple[np.ndarray, np.ndarray]:
+        return random.standard_normal((out, into), np.float32) / 50, np.zeros(out, np.float32)
+
+    def layer(_: int) -> Layer:
+        mlp = Mlp(norm, linear(out=3072), linear(into=3072), "QuickGelu")
+        return Layer(norm, [linear() for _ in "qkv"], linear(), mlp)
+
+    x = graph.linear_of_bytes(graph.input("patches", np.uint8, [1, 49, 3072]), linear(into=3072)[0])
+    x = graph.norm(graph.op("Concat", norm[0][None, None], x, axis=1), norm)
+    return open_session(graph.finish(encode(graph, x, layer)))
+
+
+def vit_b32_peer(path: Path) -> object:
+    """What Immich and rclip run: plain Pillow, then a ViT-B/32 in fp32."""
+    with Image.open(path) as image:
+        pixels = squashed(np.asarray(image.convert("RGB")))
+    return _vit_b32().run(None, {"patches": pixels.reshape(7, 32, 7, 96).swapaxes(1, 2).reshape(1, 49, -1)})
+
+
 def classic_peer(path: Path) -> object:
     """The same map, passes, resolutions and features, by MiniSom's and scikit-image's own functions."""
     from minisom import MiniSom
@@ -154,6 +185,16 @@ def standard(count: int, large: bool, source: Path) -> None:
         paths = make_pictures(folder, source, count, TWELVE_MEGAPIXELS if large else SMALL)
         click.echo(f"{count} JPEGs of {np.mean([path.stat().st_size for path in paths]) / 1000:,.0f} KB")
         race(folder, paths, "standard", whole_image_peer)
+
+
+@main.command("vit-b32")
+@count_option(300)
+@click.option("--preset", type=click.Choice(["standard", "fast"]), default="fast", show_default=True)
+@source_option
+def vit_b32(count: int, preset: str, source: Path) -> None:
+    """The quick pass against a ViT-B/32 in fp32 ONNX Runtime."""
+    with scratch() as folder:
+        race(folder, make_pictures(folder, source, count), preset, vit_b32_peer)
 
 
 @main.command()

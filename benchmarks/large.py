@@ -62,12 +62,13 @@ def _mix_things(real: Bags, base: int, rng: np.random.Generator) -> bytes:
     return mixed.tobytes()
 
 
-def fill(db: Database, real: Collection, size: int) -> None:
+def fill(db: Database, real: Collection, size: int, detailed: bool) -> None:
     ids, rng = np.sort(real.corpus().ids), np.random.default_rng(size)
     bags, rows = pictures.bags(real.db, real.preset, ids), pictures.rows(real.db, ids)
     thumbnails = [real.images.thumbnail(each) for each in ids.tolist()]
     detail = Bags.bare(*things.read(real.db, ids))
     things.drop_stale(db)
+    db.set_meta(detail=int(detailed))
     db.rows("PRAGMA journal_mode = OFF")
     db.rows("PRAGMA cache_size = -500000")
     with db.transaction():
@@ -92,7 +93,7 @@ def fill(db: Database, real: Collection, size: int) -> None:
                     "INSERT INTO files (path, size, mtime_ns, content, picture) VALUES (?, 0, 0, ?, ?)",
                     *(f"{ROOT}/{picture % 10}/{picture:07}.jpg".encode(), rng.bytes(16), picture),
                 )
-                if detail.sizes[base]:
+                if detailed and detail.sizes[base]:
                     things.add(db, picture, _mix_things(detail, base, rng))
     db.rows("PRAGMA journal_mode = WAL")
 
@@ -117,12 +118,12 @@ class Oracle:
         return next(islice(relevant, nth, None))
 
 
-def mixed_collection(real: Collection, size: int) -> Path:
+def mixed_collection(real: Collection, size: int, detailed: bool = True) -> Path:
     """Made once, and kept."""
-    directory = WORK / f"mixed-{real.preset.name}-{size}"
+    directory = WORK / f"mixed-{real.preset.name}-{size}{'' if detailed else '-quick'}"
     db = Database(directory, real.preset)
     if not db.value("SELECT count(*) FROM folders"):
-        fill(db, real, size)
+        fill(db, real, size, detailed)
     update_index(db)
     db.close()
     return directory

@@ -25,7 +25,11 @@ class UnreadableImage(CbirError):
 
 
 class ModelUnavailable(CbirError):
-    """A model is neither on disk nor downloadable."""
+    """A model is neither on disk nor downloadable. `cause` is the message without its advice."""
+
+    def __init__(self, cause: str, advice: str = "") -> None:
+        super().__init__(f"{cause} {advice}".strip())
+        self.cause = cause
 
 
 class StoreError(CbirError):

@@ -14,6 +14,10 @@ class Checkpoint:
     sha256: str
     other_files: tuple[str, ...] = ()
 
+    @property
+    def short_name(self) -> str:
+        return self.name.partition("/")[2]
+
 
 @dataclass(frozen=True)
 class Preset:

@@ -47,17 +47,17 @@ def add_detail(
         try:
             _prepare(db, control)
         except ModelUnavailable as error:
-            summary.no_detail = str(error).partition(" Try again")[0]
+            summary.no_detail = error.cause
             return
         _run(db, control, summary, takewhile(lambda _: go_on(), _jobs(db)))
 
 
 def _prepare(db: Database, control: Control) -> None:
-    from cbir.models.checkpoints import has_detector, prepare_detector
+    from cbir.models.checkpoints import is_prepared, prepare_detector
     from cbir.models.runtime import best_precision
 
     prepare_model(db.preset, control)
-    download = not has_detector(best_precision())
+    download = not is_prepared(DETECTOR, best_precision())
     if download or not things.latest(db):
         count = things.count_lacking(db)
         seconds = count * _QUICK_PASSES * _quick_seconds(db) / worker_count(db.preset, control.workers)

@@ -22,7 +22,7 @@ def prepare_model(preset: Preset, control: Control) -> None:
         from cbir.models import checkpoints
         from cbir.models.runtime import best_precision
 
-        if not checkpoints.is_prepared(preset, best_precision()):
+        if not checkpoints.is_prepared(preset.checkpoint, best_precision()):
             control.meter(f"Preparing {preset.model}")
             with control.downloading():
                 checkpoints.prepare(preset, best_precision(), control.model_dir)

@@ -1,7 +1,7 @@
 """Fetches a preset's checkpoint once, and keeps the graphs built from it."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import platformdirs
@@ -9,12 +9,12 @@ from filelock import FileLock
 
 from cbir.atomic import replacing
 from cbir.errors import ModelUnavailable
-from cbir.models.download import WEIGHTS, fetch
+from cbir.models.download import WEIGHTS, fetch, is_at_hand
 from cbir.models.precision import Precision
 from cbir.presets import DETECTOR, Checkpoint, Preset
 
 TOKENIZER = "tokenizer.json"
-_GRAPHS_VERSION = 1
+_GRAPHS_VERSION = 2
 """Raise this when a graph changes, so that cached ones are built again."""
 
 
@@ -31,7 +31,7 @@ def prepare(preset: Preset, precision: Precision, folder: str | os.PathLike[str]
         else:
             _write_graphs(checkpoint, precision, directory, vision=towers.dino_vision)
 
-    return _prepared(preset.name, preset.checkpoint, precision, folder, build)
+    return _prepared(preset.checkpoint, precision, folder, build)
 
 
 def prepare_detector(precision: Precision, folder: str | os.PathLike[str] | None = None) -> Path:
@@ -40,33 +40,39 @@ def prepare_detector(precision: Precision, folder: str | os.PathLike[str] | None
 
         _write_graphs(checkpoint, precision, directory, vision=owl.owl_vision, text=owl.owl_text)
 
-    return _prepared("detector", DETECTOR, precision, folder, build)
+    return _prepared(DETECTOR, precision, folder, build)
 
 
-def is_prepared(preset: Preset, precision: Precision) -> bool:
-    return (_directory(preset.name, preset.checkpoint, precision) / "ready").exists()
+def is_prepared(checkpoint: Checkpoint, precision: Precision) -> bool:
+    return (_directory(checkpoint, precision) / "ready").exists()
 
 
-def has_detector(precision: Precision) -> bool:
-    return (_directory("detector", DETECTOR, precision) / "ready").exists()
-
-
-def _directory(name: str, checkpoint: Checkpoint, precision: Precision) -> Path:
+def _directory(checkpoint: Checkpoint, precision: Precision) -> Path:
     cache = Path(os.environ.get("CBIR_CACHE") or platformdirs.user_cache_dir("cbir"))
-    return cache / f"{name}-{checkpoint.revision[:8]}-{precision.value}-{_GRAPHS_VERSION}"
+    return cache / f"{checkpoint.short_name}-{checkpoint.revision[:8]}-{precision.value}-{_GRAPHS_VERSION}"
+
+
+def _earlier(checkpoint: Checkpoint, precision: Precision) -> Iterator[Path]:
+    """Graphs that earlier versions built: slower, but as good. Their "uint8" is exact on any processor."""
+    for kind in precision.value, "uint8":
+        yield from _directory(checkpoint, precision).parent.glob(
+            f"*-{checkpoint.revision[:8]}-{kind}-*/ready"
+        )
 
 
 def _prepared(
-    name: str,
     checkpoint: Checkpoint,
     precision: Precision,
     folder: str | os.PathLike[str] | None,
     build: Callable[[Path, Path], None],
 ) -> Path:
-    directory = _directory(name, checkpoint, precision)
+    directory = _directory(checkpoint, precision)
     ready = directory / "ready"
     if ready.exists():
         return directory
+    # A machine that was given the checkpoint once may have no way to get it again.
+    if (earlier := next(_earlier(checkpoint, precision), None)) and not is_at_hand(checkpoint, folder):
+        return earlier.parent
     try:
         directory.mkdir(parents=True, exist_ok=True)
         with FileLock(directory / "build.lock"):

@@ -8,13 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from onnxruntime import InferenceSession
 from PIL import Image
-from scipy.special import expit
 from tokenizers import CompiledTokenizer, Tokenizer, models
 
 from cbir.models import checkpoints
 from cbir.models.encoder import Encoder
+from cbir.models.inputs import OWL_CELLS, OWL_PATCH, OWL_TEXT_LENGTH
 from cbir.models.nouns import general_nouns, nouns, phrase
-from cbir.models.owl import CELLS, PATCH, TEXT_LENGTH
 from cbir.models.precision import Precision
 from cbir.models.runtime import best_precision, open_session
 from cbir.presets import DETECTOR
@@ -63,8 +62,8 @@ class Detector:
     def _text(self, text: str) -> np.ndarray:
         pieces = re.findall(r"[^\W\d_]+|\d|[^\w\s]+", text.lower())
         ids = [_START, *(each for piece in pieces for each in self._tokenizer.encode(piece).ids)]
-        ids = [*ids[: TEXT_LENGTH - 1], _END]
-        padded = np.array([ids + [0] * (TEXT_LENGTH - len(ids))], np.int64)
+        ids = [*ids[: OWL_TEXT_LENGTH - 1], _END]
+        padded = np.array([ids + [0] * (OWL_TEXT_LENGTH - len(ids))], np.int64)
         vector = self._text_graph.run(None, {"ids": padded})[0][0, len(ids) - 1]
         return vector / np.linalg.norm(vector)
 
@@ -75,15 +74,22 @@ class Detector:
         picture fills the top left of the square, and the padding is left out. A large one is squashed.
         """
         height, width = pixels.shape[:2]
-        scale = max(1, CELLS * PATCH / max(width, height)) / PATCH
-        across, down = (min(CELLS, max(1, round(side * scale))) for side in (width, height))
-        sized = Image.fromarray(pixels).resize((across * PATCH, down * PATCH), Image.Resampling.BICUBIC)
-        patches = (
-            np.asarray(sized).reshape(down, PATCH, across, -1).swapaxes(1, 2).reshape(1, down * across, -1)
+        scale = max(1, OWL_CELLS * OWL_PATCH / max(width, height)) / OWL_PATCH
+        across, down = (min(OWL_CELLS, max(1, round(side * scale))) for side in (width, height))
+        sized = Image.fromarray(pixels).resize(
+            (across * OWL_PATCH, down * OWL_PATCH), Image.Resampling.BICUBIC
         )
-        cells = np.arange(CELLS**2).reshape(CELLS, CELLS)[:down, :across].reshape(1, -1)
+        patches = (
+            np.asarray(sized)
+            .reshape(down, OWL_PATCH, across, -1)
+            .swapaxes(1, 2)
+            .reshape(1, down * across, -1)
+        )
+        cells = np.arange(OWL_CELLS**2).reshape(OWL_CELLS, OWL_CELLS)[:down, :across].reshape(1, -1)
         classes, shapes = self._vision_graph.run(None, {"patches": patches, "cells": cells})
-        centres, sizes = np.split(expit(shapes[0]) * np.tile([CELLS / across, CELLS / down], 2), 2, axis=1)
+        centres, sizes = np.split(
+            (1 + np.tanh(shapes[0] / 2)) / 2 * np.tile([OWL_CELLS / across, OWL_CELLS / down], 2), 2, axis=1
+        )
         boxes = np.hstack([centres - sizes / 2, centres + sizes / 2]).clip(0, 1)
         vectors, shift, gain = np.split(classes[0], [-2, -1], axis=1)
         vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)

@@ -33,12 +33,25 @@ def reporting(report: Report) -> Iterator[None]:
         _report.reset(token)
 
 
+def _given(folder: str | os.PathLike[str] | None) -> str | os.PathLike[str] | None:
+    return folder or os.environ.get("CBIR_MODEL_DIR")
+
+
 def fetch(checkpoint: Checkpoint, folder: str | os.PathLike[str] | None = None) -> Path:
     """Its directory: `folder` or $CBIR_MODEL_DIR, or their subfolder of its name; else a download."""
-    if not (local := folder or os.environ.get("CBIR_MODEL_DIR")):
+    if not (local := _given(folder)):
         return _download(checkpoint)
-    named = Path(local, checkpoint.name.partition("/")[2])
+    named = Path(local, checkpoint.short_name)
     return _local(checkpoint, named if named.is_dir() else Path(local))
+
+
+def is_at_hand(checkpoint: Checkpoint, folder: str | os.PathLike[str] | None = None) -> bool:
+    """Whether `fetch` would find its weights without the network."""
+    from huggingface_hub import try_to_load_from_cache
+
+    if local := _given(folder):
+        return any(Path(local, part, WEIGHTS).is_file() for part in ("", checkpoint.short_name))
+    return isinstance(try_to_load_from_cache(checkpoint.name, WEIGHTS, revision=checkpoint.revision), str)
 
 
 def _intact(checkpoint: Checkpoint, found: Path) -> bool:
@@ -64,10 +77,10 @@ def _download(checkpoint: Checkpoint) -> Path:
                 cause = (
                     error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
                 )
-                raise ModelUnavailable(f"Cannot download {checkpoint.name} ({cause}). {advice}") from error
+                raise ModelUnavailable(f"Cannot download {checkpoint.name} ({cause}).", advice) from error
         if _intact(checkpoint, found := Path(fetched.result()).parent):
             return found
-    raise ModelUnavailable(f"The download of {checkpoint.name} arrived damaged. {advice}")
+    raise ModelUnavailable(f"The download of {checkpoint.name} arrived damaged.", advice)
 
 
 def _fetched(checkpoint: Checkpoint, name: str, again: bool) -> Future[str]:

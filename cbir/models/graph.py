@@ -1,5 +1,6 @@
 """Writes transformer layers as an ONNX graph, in fp32 or with 8-bit matrix products."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,8 +12,13 @@ from cbir.models.precision import Precision
 
 Affine = tuple[np.ndarray, np.ndarray]
 """A weight and a bias: (out, in) and (out,) for a product, (d,) and (d,) for a layer norm."""
+Operand = str | np.ndarray
 
-_MICROSOFT = {"DynamicQuantizeMatMul", "MultiHeadAttention", "FastGelu", "QuickGelu"}
+_MICROSOFT = {"MatMulIntegerToFloat", "FusedMatMul", "FastGelu", "QuickGelu"}
+HEAD_WIDTH = 64
+_GELU_DIP = 0.17
+"""How far below 0 an activation reaches."""
+_DIP_LEVELS = 24
 
 
 @dataclass(frozen=True)
@@ -28,9 +34,13 @@ class Layer:
     """One pre-norm transformer layer."""
 
     norm: Affine
-    qkv: Affine
+    qkv: list[Affine]
     out: Affine
     mlp: Mlp
+
+
+def _scalar(value: float) -> np.ndarray:
+    return np.array(value, np.float32)
 
 
 class Graph:
@@ -47,10 +57,10 @@ class Graph:
         self._inputs.append(helper.make_tensor_value_info(name, kind, shape))
         return name
 
-    def op(self, kind: str, *inputs: str | np.ndarray, **attributes: Any) -> str:
+    def op(self, kind: str, *inputs: Operand, **attributes: Any) -> str:
         return self.ops(kind, 1, *inputs, **attributes)[0]
 
-    def ops(self, kind: str, count: int, *inputs: str | np.ndarray, **attributes: Any) -> list[str]:
+    def ops(self, kind: str, count: int, *inputs: Operand, **attributes: Any) -> list[str]:
         """Add a node with `count` outputs. Arrays among the inputs become constants."""
         names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
         outputs = [f"{kind}_{len(self._nodes)}_{i}" for i in range(count)]
@@ -70,44 +80,72 @@ class Graph:
         return self.op("Add", self.op("MatMul", x, linear[0].T), linear[1])
 
     def linear(self, x: str, linear: Affine) -> str:
-        """A product whose weights are quantised per channel, and its input as one tensor."""
-        if self._precision is Precision.FLOAT:
-            return self.exact_linear(x, linear)
-        return self.op("DynamicQuantizeMatMul", x, *self._quantised(linear[0]), linear[1])
+        return self.linears(x, [linear])[0]
 
-    def linear_by_row(self, x: str, linear: Affine) -> str:
-        """A product whose input is quantised row by row.
+    def linears(self, x: str, linears: Iterable[Affine]) -> list[str]:
+        """Products of one input, which is quantised as one tensor. Weights are quantised by channel."""
+        if self._precision is Precision.FLOAT:
+            return [self.exact_linear(x, each) for each in linears]
+        levels, step, zero = self.ops("DynamicQuantizeLinear", 3, x)
+        return [self._product(levels, step, zero, *each) for each in linears]
+
+    def linear_of_bytes(self, x: str, weight: np.ndarray) -> str:
+        """A product of uint8 less 128, which needs no rounding."""
+        if self._precision is Precision.FLOAT:
+            return self.op("MatMul", self.op("Sub", self.op("Cast", x, to=1), _scalar(128)), weight.T)
+        return self._product(x, _scalar(1), np.array(128, np.uint8), weight)
+
+    def linear_by_row(self, x: str, linear: Affine, activated: bool = False) -> str:
+        """A product whose input, (1, tokens, width), is quantised row by row.
 
         A few tokens carry values hundreds of times the others', and would take all 8 bits.
+        An input that is `activated` hardly goes below 0, so most levels are spent above.
         """
         if self._precision is Precision.FLOAT:
             return self.exact_linear(x, linear)
-        peak = self.op("ReduceMax", self.op("Abs", x), np.array([-1]))
-        size = self.op("Max", peak, np.array(1e-6, np.float32))
-        product = self.op("DynamicQuantizeMatMul", self.op("Div", x, size), *self._quantised(linear[0]))
-        return self.op("Add", self.op("Mul", product, size), linear[1])
-
-    def _quantised(self, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        scale = np.maximum(np.abs(weight).max(axis=1), 1e-12) / (
-            127 if self._precision is Precision.INT8 else 63
+        below, least = (_DIP_LEVELS, _GELU_DIP / _DIP_LEVELS) if activated else (128, 1e-8)
+        peak = self.op("ReduceMax", x if activated else self.op("Abs", x), np.array([-1]))
+        step = self.op("Max", self.op("Mul", peak, _scalar(1 / (255 - below))), _scalar(least))
+        steps, zero = self.op("Reshape", step, np.array([-1])), np.array(below, np.uint8)
+        levels = self.op("QuantizeLinear", x, steps, self.op("Expand", zero, self.op("Shape", steps)), axis=1)
+        return self.op(
+            "Add", self.op("Mul", self._product(levels, _scalar(1), zero, linear[0]), step), linear[1]
         )
-        return np.rint(weight.T / scale).astype(np.int8), scale, np.zeros(len(scale), np.int8)
 
-    def normed_linear(self, x: str, norm: Affine, linear: Affine) -> str:
-        """A layer norm, then a product. They share the norm's gain, whose outliers quantise badly."""
-        (gain, shift), (weight, bias) = norm, linear
+    def _product(
+        self, levels: str, step: Operand, zero: Operand, weight: np.ndarray, *bias: np.ndarray
+    ) -> str:
+        top = 127 if self._precision is Precision.INT8 else 63
+        scale = np.maximum(np.abs(weight).max(axis=1), 1e-12) / top
+        rounded = np.rint(weight.T / scale).astype(np.int8)
+        return self.op("MatMulIntegerToFloat", levels, rounded, step, scale, zero, "", *bias)
+
+    def normed_linears(self, x: str, norm: Affine, linears: Iterable[Affine]) -> list[str]:
+        """A layer norm, then products. They share the norm's gain, whose outliers quantise badly."""
+        gain, shift = norm
         half = np.sqrt(np.abs(gain))
         normed = self.norm(x, (np.sign(gain) * half, np.zeros_like(shift)))
-        return self.linear(normed, (weight * half, bias + weight @ shift))
+        return self.linears(normed, [(weight * half, bias + weight @ shift) for weight, bias in linears])
 
     def mlp(self, x: str, mlp: Mlp) -> str:
-        hidden = self.op(mlp.activation, self.normed_linear(x, mlp.norm, mlp.up))
-        return self.op("Add", x, self.linear_by_row(hidden, mlp.down))
+        hidden = self.op(mlp.activation, *self.normed_linears(x, mlp.norm, [mlp.up]))
+        return self.op("Add", x, self.linear_by_row(hidden, mlp.down, activated=True))
 
-    def layer(self, x: str, layer: Layer, heads: int, causal: bool = False) -> str:
-        """x: (1, tokens, width)."""
-        qkv = self.ops("Split", 3, self.normed_linear(x, layer.norm, layer.qkv), axis=-1, num_outputs=3)
-        attended = self.op("MultiHeadAttention", *qkv, num_heads=heads, unidirectional=int(causal))
+    def layer(self, x: str, layer: Layer, mask: np.ndarray | None = None) -> str:
+        """x: (1, tokens, width). mask: (tokens, tokens), added to the attention's logits.
+
+        At these lengths, plain products are quicker than ONNX Runtime's fused attention.
+        """
+        width, orders = len(layer.norm[0]), ([1, 0, 2], [1, 2, 0], [1, 0, 2])
+        heads = np.array([-1, width // HEAD_WIDTH, HEAD_WIDTH])
+        queries, keys, values = (
+            self.op("Transpose", self.op("Reshape", each, heads), perm=order)
+            for each, order in zip(self.normed_linears(x, layer.norm, layer.qkv), orders, strict=True)
+        )
+        logits = self.op("FusedMatMul", queries, keys, alpha=HEAD_WIDTH**-0.5)
+        shares = self.op("Softmax", logits if mask is None else self.op("Add", logits, mask))
+        attended = self.op("Transpose", self.op("MatMul", shares, values), perm=orders[0])
+        attended = self.op("Reshape", attended, np.array([1, -1, width]))
         return self.mlp(self.op("Add", x, self.linear_by_row(attended, layer.out)), layer.mlp)
 
     def finish(self, *outputs: str) -> bytes:

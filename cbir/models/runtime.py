@@ -4,9 +4,9 @@ import os
 from functools import cache
 from pathlib import Path
 
-import numpy as np
 import onnxruntime
 
+from cbir import products
 from cbir.errors import InvalidInput, ModelUnavailable
 from cbir.models.precision import Precision
 
@@ -50,18 +50,8 @@ def open_session(graph: Path | bytes, threads: int = 1) -> onnxruntime.Inference
 
 @cache
 def best_precision() -> Precision:
-    """fp32 on a GPU, which has no kernel for dynamic quantisation; else the finest weights that are exact.
-
-    x86 without VNNI sums pairs of u8 x s8 products in 16 bits, which only weights of 7 bits cannot
-    saturate. Trying a product is surer than reading processor flags.
-    """
-    from cbir.models.graph import Graph  # Slow to import.
-
-    graph = Graph(Precision.INT8)
-    ones = np.ones((64, 64), np.float32)
-    x = graph.input("x", np.float32, [64, 64])
-    session = open_session(graph.finish(graph.linear(x, (ones, np.zeros(64, np.float32)))))
-    if device() == "gpu":
-        return Precision.FLOAT
-    (total,) = session.run(None, {"x": ones})
-    return Precision.INT8 if np.allclose(total, 64, rtol=0.01) else Precision.INT7
+    """fp32 on a GPU, which has no kernel for dynamic quantisation; else the finest weights that are exact."""
+    if device() == "cpu":
+        return Precision.INT8 if products.takes_eight_bits() else Precision.INT7
+    open_session(products.GRAPH.read_bytes())  # Fails if the GPU cannot be used.
+    return Precision.FLOAT

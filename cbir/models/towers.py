@@ -4,31 +4,18 @@ from collections.abc import Callable
 
 import cv2
 import numpy as np
-from PIL import Image
 
-from cbir.models.graph import Affine, Graph, Layer, Mlp
+from cbir.models.graph import HEAD_WIDTH, Affine, Graph, Layer, Mlp
+from cbir.models.inputs import SIDE, TEXT_LENGTH
 
 Tensors = Callable[[str], np.ndarray]
 
-SIDE = 224
-TEXT_LENGTH = 64
 _LAYERS = 12
-_HEAD_WIDTH = 64
 _POOLING = "vision_model.head"
-
-
-def squashed(pixels: np.ndarray) -> np.ndarray:
-    """(h, w, 3) uint8 to a vision graph's input. A crop would lose what is at the picture's edges."""
-    return np.asarray(Image.fromarray(pixels).resize((SIDE, SIDE), Image.Resampling.BICUBIC))
 
 
 def affine(tensors: Tensors, name: str) -> Affine:
     return tensors(f"{name}.weight"), tensors(f"{name}.bias")
-
-
-def stacked(tensors: Tensors, *names: str) -> Affine:
-    weights, biases = zip(*(affine(tensors, name) for name in names), strict=True)
-    return np.concatenate(weights), np.concatenate(biases)
 
 
 def _clip_mlp(tensors: Tensors, name: str, norm: str, activation: str = "FastGelu") -> Mlp:
@@ -39,7 +26,7 @@ def _clip_mlp(tensors: Tensors, name: str, norm: str, activation: str = "FastGel
 def clip_layer(tensors: Tensors, name: str, activation: str = "FastGelu") -> Layer:
     return Layer(
         affine(tensors, f"{name}.layer_norm1"),
-        stacked(tensors, *(f"{name}.self_attn.{part}_proj" for part in "qkv")),
+        [affine(tensors, f"{name}.self_attn.{part}_proj") for part in "qkv"],
         affine(tensors, f"{name}.self_attn.out_proj"),
         _clip_mlp(tensors, name, "layer_norm2", activation),
     )
@@ -53,16 +40,16 @@ def _dino_layer(tensors: Tensors, name: str) -> Layer:
     up = affine(tensors, f"{name}.mlp.fc1")
     return Layer(
         affine(tensors, f"{name}.norm1"),
-        stacked(tensors, *(f"{name}.attention.attention.{part}" for part in ("query", "key", "value"))),
+        [affine(tensors, f"{name}.attention.attention.{part}") for part in ("query", "key", "value")],
         scaled("attention.output.dense", "layer_scale1"),
         Mlp(affine(tensors, f"{name}.norm2"), up, scaled("mlp.fc2", "layer_scale2"), "Gelu"),
     )
 
 
 def pixel_projection(projection: Affine, mean: tuple, spread: tuple) -> Affine:
-    """A patch embedding as a product that takes a patch's bytes, normalising on the way."""
+    """A patch embedding as a product that takes a patch's bytes less 128, normalising on the way."""
     kernel = projection[0].transpose(0, 2, 3, 1) / np.array(spread, np.float32)
-    shift = projection[1] - (kernel * np.array(mean, np.float32)).sum(axis=(1, 2, 3))
+    shift = projection[1] + (kernel * (128 / 255 - np.array(mean, np.float32))).sum(axis=(1, 2, 3))
     return kernel.reshape(len(kernel), -1) / 255, shift
 
 
@@ -70,16 +57,16 @@ def _patches(graph: Graph, projection: Affine, positions: np.ndarray, mean: tupl
     """Embed the (SIDE, SIDE, 3) uint8 input as (1, patches, width)."""
     patch = projection[0].shape[-1]
     grid = SIDE // patch
-    x = graph.op("Cast", graph.input("pixels", np.uint8, [SIDE, SIDE, 3]), to=1)
+    x = graph.input("pixels", np.uint8, [SIDE, SIDE, 3])
     x = graph.op("Reshape", x, np.array([grid, patch, grid, patch * 3]))
     x = graph.op("Reshape", graph.op("Transpose", x, perm=[0, 2, 1, 3]), np.array([1, grid * grid, -1]))
     weight, shift = pixel_projection(projection, mean, spread)
-    return graph.exact_linear(x, (weight, shift + positions))
+    return graph.op("Add", graph.linear_of_bytes(x, weight), shift + positions)
 
 
-def encode(graph: Graph, x: str, layer: Callable[[int], Layer], causal: bool = False) -> str:
+def encode(graph: Graph, x: str, layer: Callable[[int], Layer], mask: np.ndarray | None = None) -> str:
     for each in map(layer, range(_LAYERS)):
-        x = graph.layer(x, each, len(each.norm[0]) // _HEAD_WIDTH, causal)
+        x = graph.layer(x, each, mask)
     return x
 
 
@@ -102,7 +89,7 @@ def dino_vision(tensors: Tensors, graph: Graph) -> bytes:
 
 
 def siglip_vision(tensors: Tensors, graph: Graph) -> bytes:
-    """pixels to the pooled output (1, 768) and the patches (1, 196, 768)."""
+    """pixels to the pooled output (1, 1, 768) and the patches (1, 196, 768)."""
     projection = affine(tensors, "vision_model.embeddings.patch_embedding")
     positions = tensors("vision_model.embeddings.position_embedding.weight")
     x = _patches(graph, projection, positions, (0.5,) * 3, (0.5,) * 3)
@@ -112,20 +99,19 @@ def siglip_vision(tensors: Tensors, graph: Graph) -> bytes:
 
 
 def _siglip_pooling(tensors: Tensors, graph: Graph, tokens: str) -> str:
-    """Attention from one learned query: tokens (1, 196, 768) to the picture's vector (1, 768)."""
-    weights = tensors(f"{_POOLING}.attention.in_proj_weight").reshape(3, -1, _HEAD_WIDTH, 768)
-    biases = tensors(f"{_POOLING}.attention.in_proj_bias").reshape(3, -1, _HEAD_WIDTH)
+    """Attention from one learned query: tokens (1, 196, 768) to the picture's vector (1, 1, 768)."""
+    weights = tensors(f"{_POOLING}.attention.in_proj_weight").reshape(3, -1, HEAD_WIDTH, 768)
+    biases = tensors(f"{_POOLING}.attention.in_proj_bias").reshape(3, -1, HEAD_WIDTH)
     # The query is constant, so it folds into the keys (whose bias cancels in the softmax), and
     # each head can average the tokens before it projects them.
     query = weights[0] @ tensors(f"{_POOLING}.probe").ravel() + biases[0]
-    keys = np.einsum("hk,hkd->dh", query, weights[1]) / np.float32(np.sqrt(_HEAD_WIDTH))
+    keys = np.einsum("hk,hkd->dh", query, weights[1]) / np.float32(np.sqrt(HEAD_WIDTH))
     attention = graph.op("Softmax", graph.op("Transpose", graph.op("MatMul", tokens, keys), perm=[2, 0, 1]))
     values = graph.op("MatMul", graph.op("MatMul", attention, tokens), weights[2].transpose(0, 2, 1))
     out, bias = affine(tensors, f"{_POOLING}.attention.out_proj")
     pooled = graph.exact_linear(graph.op("Flatten", values, axis=0), (out, bias + out @ biases[2].ravel()))
     mlp = _clip_mlp(tensors, _POOLING, "layernorm")
-    hidden = graph.op(mlp.activation, graph.exact_linear(graph.norm(pooled, mlp.norm), mlp.up))
-    return graph.op("Add", pooled, graph.exact_linear(hidden, mlp.down))
+    return graph.mlp(graph.op("Unsqueeze", pooled, np.array([0])), mlp)
 
 
 def siglip_text(tensors: Tensors, graph: Graph) -> bytes:

@@ -9,8 +9,10 @@ import stat
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import BinaryIO
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
@@ -18,7 +20,7 @@ from PIL import Image
 from cbir.boxes import Box
 from cbir.errors import InvalidInput, UnreadableImage
 from cbir.moments import time_of
-from cbir.reading.frame import Frame, band_rows, bands_of, shrink
+from cbir.reading.frame import Frame, band_rows
 from cbir.reading.orientation import turned, turned_size
 from cbir.reading.read_plain import PLUGINS, read_plain
 from cbir.reading.read_video import read_frames, read_video
@@ -72,7 +74,7 @@ class Picture:
     essence: bytes = b""
     abridged: bool = False
 
-    @property
+    @cached_property
     def look(self) -> str:
         """Names these pixels. Pictures that share it are the same to a model."""
         hasher = hashlib.sha256(f"{self.width}x{self.height}".encode())
@@ -132,14 +134,13 @@ def _reading(
 
 def encode_preview(pixels: NDArray[np.uint8], max_side: int, quality: int) -> bytes:
     """Encode (h, w, 3) pixels as `PREVIEW_TYPE`, without metadata. `quality` runs from 0 to 100."""
-    image = Image.fromarray(pixels)
-    out = io.BytesIO()
-    # Method 2 is within 4% of the default's size, in half its time.
-    width, height = fit(image.size, max_side)
+    size, out = (pixels.shape[1], pixels.shape[0]), io.BytesIO()
+    width, height = fit(size, max_side)
     scale = min(1, _WEBP_MAX_SIDE / max(width, height))
     target = (max(1, round(width * scale)), max(1, round(height * scale)))
-    small = image if target == image.size else shrink(bands_of(image), image.size, target)
-    small.save(out, "WEBP", quality=quality, method=2)
+    small = cv2.resize(pixels, target, interpolation=cv2.INTER_AREA)
+    # Method 2 is within 4% of the default's size, in half its time.
+    Image.fromarray(small).save(out, "WEBP", quality=quality, method=2)
     return out.getvalue()
 
 

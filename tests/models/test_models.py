@@ -19,6 +19,7 @@ from cbir.models import checkpoints, towers
 from cbir.models.detector import Detector
 from cbir.models.encoder import Encoder
 from cbir.models.graph import Graph
+from cbir.models.inputs import squashed
 from cbir.models.nouns import nouns, translated
 from cbir.models.precision import Precision
 from cbir.models.runtime import best_precision, open_session
@@ -46,7 +47,7 @@ def weights_of(preset):
 def test_fp32_graph_gives_the_recorded_numbers(name, tower):
     with safe_open(weights_of(PRESETS[name]), "np") as weights:
         session = open_session(tower(weights.get_tensor, Graph(Precision.FLOAT)))
-    pooled, patches = session.run(None, {"pixels": towers.squashed(PIXELS)})
+    pooled, patches = session.run(None, {"pixels": squashed(PIXELS)})
     np.testing.assert_allclose(pooled.ravel(), OUTPUTS[f"{name}_pooled"], atol=0.01, rtol=0.002)
     np.testing.assert_allclose(
         patches[0, :: OUTPUTS["every"]], OUTPUTS[f"{name}_patches"], atol=0.01, rtol=0.002
@@ -144,3 +145,13 @@ def test_offline_with_no_model_the_error_names_classic(empty_cache, tmp_path, sa
     assert done.returncode == 1
     assert "--preset classic" in done.stderr.splitlines()[-1]
     assert "Traceback" not in done.stderr
+
+
+def test_graphs_from_an_earlier_version_serve_until_the_checkpoint_is_at_hand(tmp_path, monkeypatch):
+    weights = weights_of(FAST)
+    monkeypatch.setenv("CBIR_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    (earlier := tmp_path / f"fast-{FAST.revision[:8]}-uint8-1").mkdir()
+    (earlier / "ready").touch()
+    assert checkpoints.prepare(FAST, Precision.INT7) == earlier
+    assert (checkpoints.prepare(FAST, Precision.INT7, weights.parent) / "vision.onnx").exists()
