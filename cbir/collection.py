@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from cbir.boxes import checked_box
+from cbir.boxes import Box, checked_box
 from cbir.browsing.duplicates import Duplicates
 from cbir.browsing.phrases import understand
 from cbir.browsing.sweep import Group, Sweep
@@ -20,14 +20,15 @@ from cbir.labels.labelling import Labelling
 from cbir.labels.model import Models
 from cbir.presets import Preset
 from cbir.ranking.corpus import Corpus
+from cbir.ranking.examples import look_ahead
 from cbir.ranking.hits import Hit
-from cbir.ranking.keeper import CorpusKeeper
+from cbir.ranking.keeper import CorpusKeeper, check_searchable
 from cbir.ranking.scope import Scope, Within
 from cbir.ranking.wholes import Vectors, whole_vectors
 from cbir.searching.learning import Learner
 from cbir.searching.order import Order
 from cbir.searching.search import Search
-from cbir.storage import facts, files, folders, searches
+from cbir.storage import facts, files, folders, marks, searches
 from cbir.storage.database import Database, as_list
 from cbir.storage.files import PathLike, Skipped
 from cbir.storage.location import collection_directory
@@ -141,7 +142,11 @@ class Collection:
             raise InvalidInput("A box needs an image to be on.")
         if not images and text is None:
             raise InvalidInput("A search needs an image or some words.")
-        self._keeper.current()
+        check_searchable(self.db)
+        with self._keeper.loading():  # A model may have to run, which takes as long.
+            return self._start(images, part, text)
+
+    def _start(self, images: tuple[Source, ...], part: Box | None, text: str | None) -> Search:
         filters: dict[str, str] = {}
         if text is not None:
             words, filters = understand(self.db, text := checked_text(text, "A text query"))
@@ -154,6 +159,7 @@ class Collection:
                 search.scope = Scope(**filters)
             for i, image in enumerate(images):
                 search.add_example(image, None if i else part)
+            look_ahead(self.db, self.images, marks.current(self.db, search.id), text)
         except BaseException:
             search.delete()
             raise

@@ -6,6 +6,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from cbir.products import product
+
 BLOCKS = {"detector": 512, "patches": 768, "shape": 512}
 """The kinds of feature: the detector's own vector, the preset's patches under the box, and its gradients."""
 _HALF = sum(BLOCKS.values()) // 2
@@ -65,15 +67,23 @@ def packed(boxes: np.ndarray, objectness: np.ndarray, blocks: Sequence[np.ndarra
 
 
 def levels(things: np.ndarray) -> list[np.ndarray]:
-    """An (n, d) float32 for each block, from 0 to 15. Less 7.5, a row is a `mixed` vector."""
-    values, codes = np.empty((len(things), 2 * _HALF), np.float32), things["codes"]
-    values[:, :_HALF], values[:, _HALF:] = codes & 15, codes >> 4
-    return np.split(values, _CUTS, axis=1)
+    """An (n, d) uint8 for each block, from 0 to 15. Less 7.5, a row is a `mixed` vector."""
+    low, high = things["codes"] & 15, things["codes"] >> 4
+    first, second = _CUTS[0], _CUTS[1] - _HALF
+    return [low[:, :first], np.hstack([low[:, first:], high[:, :second]]), high[:, second:]]
+
+
+def level_scores(things: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """(n, k): the `levels`, side by side, times (d, k) int8."""
+    ones, codes = np.ones(weights.shape[1], np.float32), things["codes"]
+    return product(codes & 15, weights[:_HALF], ones, 0 * ones) + product(
+        codes >> 4, weights[_HALF:], ones, 0 * ones
+    )
 
 
 def unpacked(things: np.ndarray) -> list[np.ndarray]:
     """The blocks as `packed` takes them."""
-    return [(block - 7.5) @ _rotation(block.shape[1]).T for block in levels(things)]
+    return [(block - np.float32(7.5)) @ _rotation(block.shape[1]).T for block in levels(things)]
 
 
 def thing_boxes(things: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 
 from cbir.errors import NotFound, UnreadableImage
 from cbir.reading.decode import decode
-from cbir.storage import directories, files, identities, ledger, marks, pictures, whereabouts
+from cbir.storage import directories, files, identities, ledger, marks, pictures, spaces, whereabouts
 from cbir.storage.database import Database
 from cbir.storage.files import PathLike
 from cbir.storage.folders import forget, known, remember
@@ -52,6 +52,7 @@ def remove_folders(
         if forget_marks or pictures.count(db) < held:
             for index in db.directory.glob("*.faiss"):  # It has their rows, and `finish` makes it anew.
                 index.unlink()
+            spaces.forget(db)
             db.touch()
         finish(db, control)
         db.scrub(thoroughly=forget_marks)

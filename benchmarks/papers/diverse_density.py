@@ -22,7 +22,7 @@ def embedded(bags: Bags, seen: Bags, length: float) -> Bags:
     """
     z = ((bags.instances - seen.instances.mean(axis=0)) / (seen.instances.std(axis=0) + 1e-6)).clip(-3, 3)
     instances = np.hstack([z, (1 - z**2) / 2]) * (length / np.sqrt(z.shape[1]))
-    return replace(bags, instances=instances.astype(np.float32))
+    return replace(bags, rows=instances.astype(np.float32))
 
 
 def _squares(bags: Bags) -> slice:

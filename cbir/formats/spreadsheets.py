@@ -5,8 +5,6 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-import charset_normalizer
-
 from cbir.errors import InvalidInput
 
 _WORD = (
@@ -50,6 +48,8 @@ def unguarded(cell: str) -> str:
 
 def readings(data: bytes, encoding: str | None = None) -> Iterator[Iterator[tuple[int, list[str]]]]:
     """The file's (line number, cells), as read with each usual delimiter. Its header tells which is right."""
+    import charset_normalizer  # Slow to import, and a search only writes.
+
     text = charset_normalizer.from_bytes(
         data, cp_isolation=[encoding] if encoding else _ENCODINGS, threshold=9
     )

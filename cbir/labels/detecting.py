@@ -48,7 +48,7 @@ def detect(
     if detectors and bags.things is not None:
         names, records = list(detectors), Bags.bare(*things.read(corpus.db, ids))
         points, biases = map(np.array, zip(*detectors.values(), strict=True))
-        fits = Bags.bare(bags.things.instances @ points.T + biases, bags.things.sizes)
+        fits = Bags.bare(bags.things.dot(points) + biases, bags.things.sizes)
         for i in np.flatnonzero(detailed).tolist():
             boxes = thing_boxes(records.bag(i))
             kept = _distinct(boxes, fits.bag(i).T)

@@ -25,7 +25,6 @@ from cbir.storage.marks import MarkRow
 
 _KEPT = 2000
 _CHUNK = 250
-_LEAST_DETAILED = 30
 
 
 class Progress(NamedTuple):
@@ -116,7 +115,11 @@ def _fitted(
         hint = corpus.space.text_point(images.text_vector(name))
     fit = fit_label(bags, values, np.array([_key(corpus, row) for row in taught]), counts, hint)
     space, found = corpus.bags.thing_space, bags.things
-    if not space or found is None or np.count_nonzero(found.sizes) < min(_LEAST_DETAILED, len(bags) / 2):
+    if (
+        not space
+        or found is None
+        or np.count_nonzero(found.sizes) < min(examples.LEAST_DETAILED, len(bags) / 2)
+    ):
         return fit, None
     told = told_of_things(images, corpus, taught, counts, found)
     if values.max() > 0 and not (told.keys.any() or told.unboxed.any()):
@@ -136,11 +139,12 @@ class Models:
         self._kept: LRUCache[int, tuple[Hashable, LabelModel]] = LRUCache(_KEPT)
         self._lock = Lock()
 
-    @one_thread
     def of(self, context: Context, labels: dict[str, int]) -> list[LabelModel]:
+        import scipy.optimize  # noqa: F401  Before the limit on threads, so that it is covered.
+
         corpus = context.corpus()
         setting = corpus.bags, corpus.sample(MOST_BACKGROUND).tobytes()
-        with self._lock:
+        with one_thread, self._lock:
             return [self._model(context, corpus, setting, name, label) for name, label in labels.items()]
 
     def _model(

@@ -89,10 +89,10 @@ def _with_keys(told: Told, extra: list[tuple[int, np.ndarray]], corpus: Corpus) 
     assert corpus.bags.thing_space
     places = [place for place, _ in extra]
     at = told.things.starts[places]
-    vectors = corpus.bags.thing_space.vectors(np.concatenate([record for _, record in extra]))
+    vectors = corpus.bags.thing_space.codes(np.concatenate([record for _, record in extra]))
     sizes = told.things.sizes + np.bincount(places, minlength=len(told.things))
     return told._replace(
-        things=Bags.bare(np.insert(told.things.instances, at, vectors, axis=0), sizes),
+        things=Bags.bare(np.insert(told.things.rows, at, vectors, axis=0), sizes),
         objectness=np.insert(told.objectness, at, 0),
         keys=np.insert(told.keys, at, True),
         negative=np.insert(told.negative, at, False),

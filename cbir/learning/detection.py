@@ -53,22 +53,22 @@ def fit_detector(told: Told, name: np.ndarray, nouns: np.ndarray) -> tuple[Detec
 
     Also returns each bag's best score, from a fit that was not told of that bag.
     """
-    things, likeness = told.things, told.things.instances @ name
+    things, likeness = told.things, told.things.dot(name)
     spread = max(float(likeness.std()), 1e-6)
     aptness, keys = _aptness(told, likeness), np.flatnonzero(told.keys)[:_MOST_KEYS]
     start = name * np.float32(_NAME * aptness / spread)
     if len(keys) and aptness < 1:
-        noun = naming(things.instances[keys], nouns, things.take(range(len(things))[-30:]))
-        width = max(float((things.instances @ unit(noun)).std()), 1e-6)
+        noun = naming(things.at(keys), nouns, things.take(range(len(things))[-30:]))
+        width = max(float(things.dot(unit(noun)).std()), 1e-6)
         start += noun * np.float32(_NAME * (1 - aptness) / (width * np.sqrt(2)))
     guesses = _guesses(told, keys, start)[: _MOST_KEYS - len(keys)]
     if not len(keys := np.append(keys, guesses)):
         detector = Detector(start, _NAME_ALONE - float(likeness.mean()) * _NAME / spread)
-        return detector, things.max(things.instances @ start) + detector.bias
+        return detector, things.max(things.dot(start)) + detector.bias
 
-    vectors = things.instances[keys]
+    vectors = things.at(keys)
     lean = 5 * _SCALE * unit(_SCALE * vectors.mean(axis=0))
-    scores = things.instances @ (start + lean)
+    scores = things.dot(start + lean)
     # Without its own part in the mean, a key scores about as the objects that nobody boxed do.
     others = 5 * unit(_SCALE * (vectors.sum(axis=0) - vectors)) if len(keys) > 1 else lean / _SCALE
     typical = vectors @ start + (others * _SCALE * vectors).sum(axis=1)
@@ -81,8 +81,8 @@ def fit_detector(told: Told, name: np.ndarray, nouns: np.ndarray) -> tuple[Detec
         free[chosen] = False
         chosen = np.append(chosen, np.flatnonzero(free)[np.argsort(-scores[free], kind="stable")[:_RIVALS]])
         taught = weights[chosen] * odds.told(folds[chosen]).T[: 1 if rounds_left else None]
-        points, biases = _fit(things.instances[chosen], len(keys), taught, start)
-        fits = things.instances @ points.T + biases
+        points, biases = _fit(things.at(chosen), len(keys), taught, start)
+        fits = things.dot(points) + biases
         scores = fits[:, 0]
 
     # With all the keys in one bag, holding it out leaves nothing to learn from.
@@ -113,7 +113,7 @@ def _guesses(told: Told, keys: np.ndarray, start: np.ndarray) -> np.ndarray:
     bags, objectness = told.things.take(open_bags), told.objectness[rows]
     shares = np.exp((objectness - bags.max(objectness)[bags.owner]) / 2)[:, None]
     blends = bags.sum(shares * bags.instances) / bags.sum(shares)
-    others = unit(told.things.instances[keys].sum(axis=0) + blends.sum(axis=0) - blends)
+    others = unit(told.things.at(keys).sum(axis=0) + blends.sum(axis=0) - blends)
     scores = (bags.instances * (start + 5 * others)[bags.owner]).sum(axis=1) + 0.3 * objectness
     return rows[bags.argmax(scores)]
 

@@ -28,7 +28,7 @@ def _stressed(bags: Bags, stress: np.ndarray) -> Bags:
     if (stress == 1).all():
         return bags
     width = bags.instances.shape[1]
-    return replace(bags, instances=bags.instances * stress[:width], whole=bags.whole * stress[width:])
+    return replace(bags, rows=bags.instances * stress[:width], whole=bags.whole * stress[width:])
 
 
 def _keyed(evidence: Evidence) -> Bags:

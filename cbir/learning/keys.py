@@ -13,7 +13,7 @@ _ALIKE = 0.5
 
 
 def _closest(bags: Bags, things: np.ndarray) -> np.ndarray:
-    return bags.max(bags.instances @ things.T)
+    return bags.max(bags.dot(things))
 
 
 def merits(positives: Bags, priors: np.ndarray, negatives: Bags, background: Bags) -> np.ndarray:
@@ -26,7 +26,7 @@ def merits(positives: Bags, priors: np.ndarray, negatives: Bags, background: Bag
         return priors
     likely = Bags.bare(np.arange(len(priors)), positives.sizes).strongest(priors[:, None], _HOPEFULS)
     rows = likely.take(np.flatnonzero(positives.sizes > 1)[:_LATEST]).instances
-    hopefuls = positives.instances[rows]
+    hopefuls = positives.at(rows)
     usual = _closest(background.take(range(min(40, len(background)))), hopefuls)
 
     def surprise(bags: Bags) -> np.ndarray:

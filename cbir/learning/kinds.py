@@ -24,10 +24,11 @@ def block_weights(keys: np.ndarray, others: Bags) -> np.ndarray:
     """
     if len(keys) < 2 or not len(others):
         return np.ones(WIDTH, np.float32)
-    leads = []
-    for block in BLOCKS:
+    leads, points = [], np.zeros((len(BLOCKS), WIDTH), np.float32)
+    for block, point in zip(BLOCKS, points, strict=True):
+        point[block] = unit(keys[:, block].sum(axis=0))
+    for block, scores in zip(BLOCKS, others.dot(points).T, strict=True):
         own, total = keys[:, block], keys[:, block].sum(axis=0)
-        scores = others.instances[:, block] @ unit(total)
         lead = (unit(total - own) * own).sum(axis=1).mean() - np.median(others.max(scores))
         leads.append(max(0.2, lead / max(scores.std(), 1e-6)))
     weights = np.power(leads, _POWER * (len(keys) - 1) / (len(keys) + 1))
@@ -39,7 +40,7 @@ def _lead(positives: Bags, keys: np.ndarray, others: Bags) -> float:
     """How far above the others' scores the positives' lie, each scored by the mean of the other keys."""
     total = keys.sum(axis=0)
     own = positives.max((unit(total - keys)[positives.owner] * positives.instances).sum(axis=1))
-    scores = others.max(others.instances @ unit(total))
+    scores = others.max(others.dot(unit(total)))
     return max(0.2, float(own.mean() - np.median(scores)) / max(float(scores.std()), 1e-6))
 
 

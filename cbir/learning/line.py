@@ -35,7 +35,7 @@ def named(bags: Bags, point: np.ndarray, nouns: np.ndarray, blocks: list[slice])
     strengths, held = np.zeros(len(bags)), np.flatnonzero(bags.sizes)
     bags = bags if len(held) == len(bags) else bags.take(held)
     if len(held):
-        nearest = bags.instances[bags.argmax(bags.instances @ point)]
+        nearest = bags.at(bags.argmax(bags.dot(point)))
         rivals = nouns[nouns @ point < _RELATED * (point @ point)]
         fits = np.array([nearest[:, block] @ point[block] for block in blocks])
         bars = np.array([(nearest[:, block] @ rivals[:, block].T).max(axis=1) for block in blocks])

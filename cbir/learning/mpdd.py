@@ -10,13 +10,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cbir.learning.bags import Bags
+from cbir.learning.descent import descend
 
 POINTS = 3
 _SHARPNESS = 4.0
 """Of the smooth maximum that stands in for the best instance while learning."""
 _SLIPS = 0.02
 """The share of marks taken to be mistakes, which bounds what one of them can cost."""
-_STEPS = 25
+_STEPS, _TOLERANCE = 25, 1e-4
 _SAME_POINT = 0.97
 
 
@@ -70,7 +71,7 @@ class Concept:
 
 
 def _nearness(bags: Bags, points: np.ndarray) -> np.ndarray:
-    return bags.max(bags.instances @ points.T).mean(axis=1)
+    return bags.max(bags.dot(points)).mean(axis=1)
 
 
 def _smooth_nearness(bags: Bags, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -139,15 +140,10 @@ class Density:
 
     def climb(self) -> Concept:
         """The nearest maximum to the start. If the points all end up the same, one is kept."""
-        from scipy.optimize import minimize  # Slow to import, and the indexer never learns.
-
         scores = self.start.scores(self.bags)
         sides = [scores[self.signs == sign].mean() for sign in (1, -1) if sign in self.signs]
         first = replace(self.start, bias=self.start.bias - float(np.mean(sides)))
-        options = {"maxiter": _STEPS, "ftol": 1e-4}
-        found = self.unpack(
-            minimize(self.loss, self.pack(first), jac=True, method="L-BFGS-B", options=options).x
-        )
+        found = self.unpack(descend(self.loss, self.pack(first), _STEPS, _TOLERANCE))
         things = None if found.things is None else _distinct(found.things)
         return replace(found, points=_distinct(found.points), things=things)
 

@@ -17,7 +17,7 @@ def naming(keys: np.ndarray, nouns: np.ndarray, others: Bags, refused: Bags | No
 
     A noun knows of more kinds of chair than a few examples do.
     """
-    mean, sample = keys.mean(axis=0), others.instances[::9]
+    mean, sample = keys.mean(axis=0), others.at(slice(None, None, 9))
     # Both models have to see it: a wrong noun is far worse than none.
     fits = np.min(
         [
@@ -32,6 +32,6 @@ def naming(keys: np.ndarray, nouns: np.ndarray, others: Bags, refused: Bags | No
     if refused is not None and len(refused):
         # If the pictures marked no hold such things too, the noun is too wide: a sign, but not this one.
         trust *= np.clip(
-            _WIDE * (1 - np.median(refused.max(refused.instances @ point)) / max(mean @ point, 1e-6)), 0, 1
+            _WIDE * (1 - np.median(refused.max(refused.dot(point))) / max(mean @ point, 1e-6)), 0, 1
         )
     return point * trust

@@ -42,7 +42,7 @@ def _unlike(background: Bags, keys: np.ndarray, weights: np.ndarray) -> Bags:
     if not (len(keys) and len(background)):
         return background
     point = keys.mean(axis=0) * weights**2
-    scores = background.of_things.max(background.of_things.instances @ point)
+    scores = background.of_things.max(background.of_things.dot(point))
     usual = np.quantile(scores, 0.3)
     return background.take(np.flatnonzero(scores <= usual + _SURELY * max(0, (keys @ point).mean() - usual)))
 
@@ -72,7 +72,7 @@ def learn(
 
     def cut(bags: Bags, count: int) -> Bags:
         things = bags.of_things
-        kept = things.strongest(things.instances @ (starts * weights**2).T, count)
+        kept = things.strongest(things.dot(starts * weights**2), count)
         return replace(bags, things=Bags.bare(kept.instances * weights, kept.sizes))
 
     evidence = replace(

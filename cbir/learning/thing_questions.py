@@ -38,7 +38,7 @@ def _fitted(evidence: Evidence, rows: np.ndarray) -> MimlAl:
     negatives = evidence.negatives.of_things.take(range(len(evidence.negatives))[-_LATEST:])
     others = Bags.join([negatives, evidence.background.of_things])
     others = others.take(np.flatnonzero(others.sizes))
-    bags = Bags.join([positives, others.strongest(others.instances @ readings.T, _RIVALS)])
+    bags = Bags.join([positives, others.strongest(others.dot(readings), _RIVALS)])
     values, key = np.zeros((len(bags), len(rows)), np.int8), np.full((len(bags), len(rows)), NO_KEY)
     own = positives.owner[rows], np.arange(len(rows))
     values[len(positives) :], values[own], key[own] = -1, 1, rows - positives.starts[own[0]]

@@ -3,22 +3,25 @@
 Each block is centred, cut to its main axes, partly whitened and scaled to unit length.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
+from cbir.learning import coded
 from cbir.learning.bags import Bags
 from cbir.learning.space import unit
-from cbir.thing_records import StoredThings, Words, levels, mixed
+from cbir.products import product
+from cbir.thing_records import StoredThings, Words, level_scores, levels, mixed
 
 _WIDTHS = (192, 256, 256)
 BLOCKS = [slice(end - width, end) for end, width in zip(np.cumsum(_WIDTHS).tolist(), _WIDTHS, strict=True)]
 """Where the detector's vector, the patches and the shape lie in an embedded thing."""
 WIDTH = sum(_WIDTHS)
 _WHITENING = 0.7
-_PART = 2000
+_PART = 500
 
 
 def _fitted(block: np.ndarray, width: int, pictures: int) -> np.ndarray:
@@ -41,38 +44,47 @@ class ThingSpace:
     @classmethod
     def fit(cls, sample: StoredThings) -> Self:
         blocks = zip(levels(sample.records), _WIDTHS, strict=True)
-        return cls(*(_fitted(block, width, len(sample.sizes)) for block, width in blocks))
+        return cls(*(_fitted(block.astype(np.float32), width, len(sample.sizes)) for block, width in blocks))
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {"detector": self.detector, "patches": self.patches, "shape": self.shape}
 
-    def vectors(self, records: np.ndarray) -> np.ndarray:
-        """(n, WIDTH)."""
-        found = np.empty((len(records), WIDTH), np.float32)
+    @cached_property
+    def _maps(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """For each block, what `product` needs to centre it and take it along the axes."""
+        maps = []
+        for fitted in self.arrays().values():
+            weights, scales = coded.in_bytes(fitted[1:])
+            maps.append((weights, scales, -(fitted[0] @ weights) * scales))
+        return maps
+
+    def codes(self, records: np.ndarray) -> np.ndarray:
+        """(n, WIDTH) embedded and `coded`."""
+        found = np.empty((len(records), WIDTH), np.uint8)
         for start in range(0, len(records), _PART):
             part = slice(start, start + _PART)
-            for block, fitted, place in zip(
-                levels(records[part]), self.arrays().values(), BLOCKS, strict=True
-            ):
-                block -= fitted[0]
-                found[part, place] = unit(block @ fitted[1:].T)
+            for block, along, place in zip(levels(records[part]), self._maps, BLOCKS, strict=True):
+                coded.put_directions(product(block, *along), found[part, place])
         return found
 
     def embed(self, stored: StoredThings) -> Bags:
-        return Bags.bare(self.vectors(stored.records), stored.sizes)
+        return Bags.bare(self.codes(stored.records), stored.sizes)
 
-    def likeliest(self, stored: StoredThings, points: np.ndarray, count: int) -> Bags:
-        """Only each picture's `count` things nearest to any of the (k, WIDTH) points.
+    def sieve(self, points: np.ndarray, count: int) -> Callable[[StoredThings], Bags]:
+        """What embeds only each picture's `count` things nearest to any of the (k, WIDTH) points.
 
         They are chosen without embedding them, as if each block had its usual length.
         """
-        scores = np.zeros((len(stored.records), len(points)), np.float32)
-        for block, fitted, place, length in zip(
-            levels(stored.records), self.arrays().values(), BLOCKS, self._lengths, strict=True
-        ):
-            scores += block @ (points[:, place] @ fitted[1:] / length).T
-        kept = Bags.bare(np.arange(len(scores)), stored.sizes).strongest(scores, count)
-        return self.embed(StoredThings(stored.records[kept.instances], kept.sizes))
+        blocks = zip(self.arrays().values(), BLOCKS, self._lengths, strict=True)
+        back = np.hstack([points[:, place] @ fitted[1:] / length for fitted, place, length in blocks])
+        weights, scales = coded.in_bytes(back)
+
+        def likeliest(stored: StoredThings) -> Bags:
+            scores = level_scores(stored.records, weights) * scales
+            kept = Bags.bare(np.arange(len(scores)), stored.sizes).strongest(scores, count)
+            return self.embed(StoredThings(stored.records[kept.rows], kept.sizes))
+
+        return likeliest
 
     @cached_property
     def _scales(self) -> list[np.ndarray]:

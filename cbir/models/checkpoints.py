@@ -78,17 +78,13 @@ def _prepared(
         with FileLock(directory / "build.lock"):
             if not ready.exists():
                 build(found := fetch(checkpoint, folder), directory)
-                for file in checkpoint.other_files:
-                    _write(directory / file, (found / file).read_bytes())
+                for name in checkpoint.other_files:
+                    with replacing(directory / name) as file:
+                        file.write((found / name).read_bytes())
                 ready.touch()
     except OSError as error:
         raise ModelUnavailable(f"Cannot keep the model in {directory.parent}: {error.strerror}.") from error
     return directory
-
-
-def _write(path: Path, data: bytes) -> None:
-    with replacing(path) as file:
-        file.write(data)
 
 
 def _write_graphs(
@@ -96,8 +92,8 @@ def _write_graphs(
 ) -> None:
     from safetensors import safe_open
 
-    from cbir.models.graph import Graph
+    from cbir.models.graph import Graph, save
 
     with safe_open(checkpoint / WEIGHTS, "np") as weights:
         for name, tower in towers.items():
-            _write(directory / f"{name}.onnx", tower(weights.get_tensor, Graph(precision)))
+            save(tower(weights.get_tensor, Graph(precision)), directory / f"{name}.onnx")

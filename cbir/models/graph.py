@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
-from onnx import helper, numpy_helper
+from onnx import external_data_helper, helper, numpy_helper
 
+from cbir.atomic import replacing
 from cbir.models.precision import Precision
 
 Affine = tuple[np.ndarray, np.ndarray]
@@ -19,6 +21,7 @@ HEAD_WIDTH = 64
 _GELU_DIP = 0.17
 """How far below 0 an activation reaches."""
 _DIP_LEVELS = 24
+_PAGE = 4096
 
 
 @dataclass(frozen=True)
@@ -153,3 +156,16 @@ class Graph:
         graph = helper.make_graph(self._nodes, "cbir", self._inputs, results, self._constants)
         opsets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=10).SerializeToString()
+
+
+def save(graph: bytes, path: Path) -> None:
+    """The weights go in a file beside it, which ONNX Runtime maps into memory without reading."""
+    model, weights = onnx.load_from_string(graph), path.with_suffix(".weights")
+    with replacing(weights) as file:
+        for tensor in model.graph.initializer:
+            if len(data := tensor.raw_data) > _PAGE:
+                external_data_helper.set_external_data(tensor, weights.name, file.tell(), len(data))
+                tensor.ClearField("raw_data")
+                file.write(data + bytes(-len(data) % _PAGE))
+    with replacing(path) as file:
+        file.write(model.SerializeToString())

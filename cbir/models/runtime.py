@@ -28,11 +28,13 @@ def _load_cuda() -> None:
 
 
 def open_session(graph: Path | bytes, threads: int = 1) -> onnxruntime.InferenceSession:
-    """`threads` is per call; 0 means every core."""
+    """`threads` is per call; 0 means every core, for a person who is waiting."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    # Packing the weights takes as long as it saves in a dozen runs.
+    options.add_session_config_entry("session.disable_prepacking", str(int(threads == 0)))
     if device() == "cpu":
         return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
     if _CUDA in onnxruntime.get_available_providers():

@@ -129,7 +129,7 @@ class SmallCorpus(Corpus):
     def holding_likes(self, points: np.ndarray, count: int, without: Ids) -> np.ndarray:
         bags, places = self.bags.shelved(ids := self.ids[~np.isin(self.ids, without)])
         held = bags.of_things.sizes[places] > 0
-        nearness = bags.of_things.max(bags.of_things.instances @ points.T)[places[held]]
+        nearness = bags.of_things.max(bags.of_things.dot(points))[places[held]]
         return ids[held][np.unique(np.argsort(-nearness, axis=0, kind="stable")[:count])]
 
 

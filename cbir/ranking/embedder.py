@@ -1,9 +1,11 @@
 """Stored bags, read into the spaces that learners work in."""
 
+from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from threading import RLock
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from cachetools import LRUCache
@@ -24,6 +26,8 @@ _PART = 50
 """Bags scored at a time, when they are not kept: few enough to stay in the processor's cache."""
 _LIKELIEST = 3
 
+T = TypeVar("T")
+
 
 class _Shelf:
     """Bags end to end in arrays with room to spare, so that one product scores them all."""
@@ -37,7 +41,7 @@ class _Shelf:
     def add(self, ids: list[int], bags: Bags, expected: int) -> None:
         """Room is made for `expected` bags in all. Until it is used, it takes no memory."""
         parts = [bags.instances, bags.sizes, bags.whole]
-        parts += [bags.things.instances, bags.things.sizes] if bags.things is not None else []
+        parts += [bags.things.rows, bags.things.sizes] if bags.things is not None else []
         if not self._arrays:
             self._arrays, self._used = [part[:0] for part in parts], [0] * len(parts)
         self.places.update(zip(ids, range(self._used[1], self._used[1] + len(ids)), strict=True))
@@ -61,14 +65,22 @@ class Embedder:
         self, db: Database, preset: Preset, space: Space, thing_space: ThingSpace | None, room: int
     ) -> None:
         self.db, self.preset, self.space, self.thing_space = db, preset, space, thing_space
-        self.lock, self._shelf, self._room = RLock(), _Shelf(), room
-        self.focuses: LRUCache[Any, Any] = LRUCache(room)
+        self._lock, self._shelf, self._room = RLock(), _Shelf(), room
+        self._kept: LRUCache[Any, Any] = LRUCache(room)
 
     @cached_property
     def nouns(self) -> np.ndarray:
         """(n, t) the points of everyday nouns among things."""
         assert self.thing_space
         return self.thing_space.word_points(nouns())
+
+    def kept(self, work: Callable[..., T], *arguments: Hashable) -> T:
+        """`work(self, *arguments)`, which is worked out once for these spaces."""
+        with self._lock, suppress(KeyError):
+            return self._kept[work, arguments]
+        found = work(self, *arguments)
+        with self._lock:
+            return self._kept.setdefault((work, arguments), found)
 
     def stored(self, ids: Ids) -> StoredBags:
         return pictures.bags(self.db, self.preset, ids)
@@ -81,14 +93,14 @@ class Embedder:
 
     def forget(self, ids: Ids) -> None:
         """Their bags have changed."""
-        with self.lock:
+        with self._lock:
             for each in ids:
                 self._shelf.places.pop(each, None)
 
     def shelved(self, ids: Ids) -> tuple[Bags, np.ndarray]:
         """Bags among which are the pictures', and the place of each."""
         wanted = np.asarray(ids, np.int64).tolist()
-        with self.lock:
+        with self._lock:
             shelf = self._shelf
             missing = [each for each in dict.fromkeys(wanted) if each not in shelf.places]
             if missing and shelf.bags and len(shelf.bags) + len(missing) > self._room:
@@ -99,9 +111,9 @@ class Embedder:
             self._shelf = shelf
             return shelf.bags or self.read([]), np.array([shelf.places[each] for each in wanted], np.intp)
 
-    def __call__(self, ids: Ids) -> Bags:
+    def __call__(self, ids: Ids, with_things: bool = True) -> Bags:
         bags, places = self.shelved(ids)
-        return bags.take(places)
+        return (bags if with_things else replace(bags, things=None)).take(places)
 
     def wholes(self, ids: Ids) -> np.ndarray:
         bags, places = self.shelved(ids)
@@ -115,15 +127,14 @@ class Embedder:
     def passing_scores(self, concept: Concept, ids: np.ndarray) -> np.ndarray:
         """For pictures that may not be met again: only what the concept looks at is embedded."""
         space, narrowed = self.space.narrowed(replace(concept, coarse=None))
-        scores = np.empty(len(ids), np.float32)
+        scores, sieve = np.empty(len(ids), np.float32), None
+        if concept.things is not None and self.thing_space:
+            sieve = self.thing_space.sieve(concept.things, _LIKELIEST)
         for start in range(0, len(ids), _PART):
             part = slice(start, start + _PART)
             bags = space.embed(self.stored(ids[part]))
-            if concept.things is not None and self.thing_space:
-                found = self.thing_space.likeliest(
-                    things.read(self.db, ids[part]), concept.things, _LIKELIEST
-                )
-                bags = replace(bags, things=found)
+            if sieve:
+                bags = replace(bags, things=sieve(things.read(self.db, ids[part])))
             scores[part] = narrowed.scores(bags)
         if concept.coarse:
             rough = ~np.isin(ids, things.detailed_among(self.db, ids))

@@ -1,8 +1,10 @@
 """Keeps a Corpus in step with the database, which another process may be writing."""
 
-import contextlib
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import TypeVar
 
 from cbir.errors import NotFound, StoreError
@@ -12,7 +14,7 @@ from cbir.ranking import corpus
 from cbir.ranking.corpus import Corpus, IndexedCorpus, SmallCorpus
 from cbir.ranking.embedder import Embedder
 from cbir.ranking.threads import one_thread
-from cbir.storage import files, pictures, things
+from cbir.storage import files, pictures, spaces, things
 from cbir.storage.database import Database
 from cbir.storage.vectors import Index, Indexes, RegionIndex, ThingIndex
 
@@ -27,14 +29,22 @@ AnyIndex = TypeVar("AnyIndex", bound=Index)
 @one_thread
 def _fit_space(db: Database) -> Space:
     """Rounding depends on the number of threads, and a space must be the same wherever it is fitted."""
-    with db.transaction(write=False):
-        return Space.fit(pictures.bags(db, db.preset, files.first_by_digest(db, _FITTED_ON)))
+    sample = partial(files.first_by_digest, db, _FITTED_ON)
+
+    def fit(ids: list[int]) -> spaces.Arrays:
+        return Space.fit(pictures.bags(db, db.preset, ids)).arrays()
+
+    return Space(**spaces.fitted(db, "regions", db.preset.model_id, sample, fit))
 
 
 @one_thread
 def _fit_things(db: Database) -> ThingSpace:
-    with db.transaction(write=False):
-        return ThingSpace.fit(things.read(db, things.sample(db, _THINGS_FITTED_ON)))
+    sample = partial(things.sample, db, _THINGS_FITTED_ON)
+
+    def fit(ids: list[int]) -> spaces.Arrays:
+        return ThingSpace.fit(things.read(db, ids)).arrays()
+
+    return ThingSpace(**spaces.fitted(db, "things", db.preset.things_id, sample, fit))
 
 
 def _detailed(db: Database) -> int:
@@ -68,6 +78,9 @@ def update_index(db: Database) -> None:
     large = (size := files.count_pictures(db)) > corpus.EXACT_LIMIT
     if not large:
         (db.directory / RegionIndex.FILE_NAME).unlink(missing_ok=True)
+        # So that the first search finds them kept.
+        for fit in [_fit_space] * bool(size) + [_fit_things] * bool(_detailed(db)):
+            fit(db)
     same = large and _updated(db, RegionIndex, _train_regions, size)
     if large and _detailed(db) == _THINGS_FITTED_ON:
         same &= _updated(db, ThingIndex, _train_things, things.count(db))
@@ -83,9 +96,15 @@ def _opened(db: Database, kind: type[AnyIndex], train: Callable[[Database], AnyI
     if (index := kind.load(db)) is None:
         (index := train(db)).catch_up(db)
         # A full disk should not stop a search; the next indexing run will report it.
-        with contextlib.suppress(StoreError):
+        with suppress(StoreError):
             index.save(db)
     return index
+
+
+def check_searchable(db: Database) -> None:
+    db.check_current()
+    if not files.count_pictures(db, at_most=1):
+        raise NotFound("The collection has no pictures; add some with `cbir index FOLDER`.")
 
 
 class CorpusKeeper:
@@ -99,6 +118,14 @@ class CorpusKeeper:
         self._generation = self._latest_things = -1
         self._fitted: object = None
 
+    @contextmanager
+    def loading(self) -> Iterator[None]:
+        """Load the corpus in another thread meanwhile. A failure is left for `current` to raise."""
+        with ThreadPoolExecutor(1, "loading") as pool:
+            if self._corpus is None:
+                pool.submit(self.current)
+            yield
+
     def current(self) -> Corpus:
         with self._lock:
             state = self._db.generation, things.latest(self._db)
@@ -111,10 +138,8 @@ class CorpusKeeper:
     @one_thread
     def _refreshed(self, same_files: bool) -> Corpus:
         db = self._db
-        db.check_current()
+        check_searchable(db)
         size, detailed = files.count_pictures(db, at_most=corpus.EXACT_LIMIT + 1), _detailed(db)
-        if not size:
-            raise NotFound("The collection has no pictures; add some with `cbir index FOLDER`.")
         if (large := size > corpus.EXACT_LIMIT) and detailed < _THINGS_FITTED_ON:
             detailed = 0
         fitted = (

@@ -16,11 +16,16 @@ _LIKELY, _SURE = 0.2, 0.3
 """How well a thing is named. A region or a whole picture is scaled to compare."""
 _REGION, _WHOLE = 0.75, 1.2
 _SAMPLE = 1000
+_NOES = 100
 
 
 def calibrated(corpus: Corpus, concept: Concept, yes: list[int], no: list[int]) -> Concept:
     scores = corpus.census(concept).without(yes + no).scores
-    return concept.shifted(-line.valley(scores, corpus.bags.scores(concept, no))) if len(scores) else concept
+    return (
+        concept.shifted(-line.valley(scores, corpus.bags.scores(concept, no[-_NOES:])))
+        if len(scores)
+        else concept
+    )
 
 
 def held_to_words(corpus: Corpus, images: Images, concept: Concept, text: str, marked: list[int]) -> Concept:

@@ -12,14 +12,11 @@ from cbir.learning.evidence import Evidence
 from cbir.learning.mpdd import Concept
 from cbir.ranking.context import Context
 from cbir.ranking.corpus import Corpus
-from cbir.ranking.examples import background, focus, things_meant
+from cbir.ranking.examples import LEAST_DETAILED, background, focus, things_meant
 from cbir.ranking.ranker import Lesson
 from cbir.searching.calibration import calibrated, held_to_words
 from cbir.storage import marks, searches
 from cbir.storage.marks import MarkRow
-
-_LEAST_DETAILED = 30
-"""Of the random pictures must have things, before a search can tell which are unusual."""
 
 
 class Learner:
@@ -48,7 +45,7 @@ class Learner:
         positives = [mark.picture for mark in wanted]
         negatives = [mark.picture for mark in said if not mark.relevant]
         evidence = Evidence(
-            corpus.bags(positives),
+            corpus.bags(positives, with_things=False),
             [focus(corpus.bags, mark.picture, mark.box, mark.crop) for mark in wanted],
             corpus.bags(negatives),
             corpus.bags(background(corpus, positives + negatives)),
@@ -88,19 +85,18 @@ class Learner:
         space, others, images = corpus.bags.thing_space, evidence.background.things, self._context.images
         if not space or others is None or evidence.emphasis != "subject":
             return None
-        if np.count_nonzero(others.sizes) < min(_LEAST_DETAILED, len(others) / 2):
+        if np.count_nonzero(others.sizes) < min(LEAST_DETAILED, len(others) / 2):
             return None
         wanted, unwanted = ([mark for mark in said if mark.relevant == each] for each in (True, False))
-        meant = {
-            i: each for i, mark in enumerate(wanted) if (each := things_meant(images, corpus.bags, mark))
-        }
+        meant = {i: each for i, each in enumerate(things_meant(images, corpus.bags, wanted)) if each}
         if 2 * len(meant) < len(wanted):
             return None
-        positives, merits = evidence.positives.take(list(meant)), np.zeros(0)
+        positives, merits = replace(evidence.positives.take(list(meant)), things=others.take([])), np.zeros(0)
         negatives = evidence.negatives
-        if any(mark.box for mark in unwanted):
-            own = [things_meant(images, corpus.bags, mark) if mark.box else None for mark in unwanted]
-            refused = [each[0] if each else negatives.of_things.bag(i) for i, each in enumerate(own)]
+        if boxed := {i: mark for i, mark in enumerate(unwanted) if mark.boxes}:
+            refused = np.split(negatives.of_things.rows, negatives.of_things.starts[1:])
+            for i, each in zip(boxed, things_meant(images, corpus.bags, list(boxed.values())), strict=True):
+                refused[i] = each.codes if each else refused[i]
             negatives = replace(negatives, things=Bags.of(refused))
         if meant:
             vectors, priors = zip(*meant.values(), strict=True)

@@ -28,6 +28,7 @@ from cbir.text import checked_count, checked_text
 from cbir.vision.outline import Part, Thing
 
 Boxes = Iterable[Iterable[float]]
+_SHOWN_FROM = 30
 
 
 class Said(NamedTuple):
@@ -306,10 +307,10 @@ class Search:
 
     @one_thread
     def concept_regions(self, n: int = 4) -> list[tuple[str, Part]]:
-        """The concept so far, as (picture, region) pairs: the best matching parts of the relevant marks."""
+        """The concept so far, as (picture, region) pairs: the best matching parts of the latest yeses."""
         lesson, corpus = self._learner(self.id)[0], self._context.corpus()
-        order = np.argsort(-corpus.bags.scores(lesson.concept, lesson.yes), kind="stable")[:n]
-        ids = [lesson.yes[i] for i in order]
+        latest = lesson.yes[-max(n, _SHOWN_FROM) :]
+        ids = [latest[i] for i in np.argsort(-corpus.bags.scores(lesson.concept, latest), kind="stable")[:n]]
         rows, parts = pictures.rows(self._db, ids), lesson.ranker(self.corpus()).parts(ids, corpus.bags(ids))
         return [(rows[picture].digest, part[0]) for picture, part in zip(ids, parts, strict=True)]
 

@@ -14,6 +14,8 @@ _BITS = 256
 _WORDS = 16
 """Prints that differ in fewer bits than this agree in one whole word, which a hash table finds."""
 _CHUNK = 50_000
+_SCANS = 2000
+"""Making the hash tables costs about as much as so many scans, and one search needs far fewer."""
 _TURNED_BITS, _TURNED_NEAREST = 56, 4
 
 
@@ -58,27 +60,31 @@ class Fingerprints:
 
     def __init__(self, db: Database) -> None:
         self._db, self._lock = db, threading.Lock()
-        self._index = faiss.IndexBinaryMultiHash(_BITS, _WORDS, _BITS // _WORDS)
-        self._ids = np.zeros(0, np.int64)
+        self._all = faiss.IndexBinaryFlat(_BITS)
+        self._hashed = faiss.IndexBinaryMultiHash(_BITS, _WORDS, _BITS // _WORDS)
+        self._ids, self._asked = np.zeros(0, np.int64), 0
 
-    def catch_up(self) -> None:
+    def catch_up(self, hashing: bool = True) -> None:
         sql = "SELECT id, fingerprint FROM pictures WHERE id > ? ORDER BY id LIMIT ?"
         with self._lock:
             while rows := self._db.rows(sql, int(self._ids[-1:].sum()), _CHUNK):
                 ids, prints = _split(rows)
-                self._index.add(prints)
+                self._all.add(prints)
                 self._ids = np.append(self._ids, ids)
+            if hashing and (new := self._all.ntotal - self._hashed.ntotal):
+                self._hashed.add(self._all.reconstruct_n(self._hashed.ntotal, new))
 
     def near(self, ids: Ids, bits: int) -> dict[int, list[int]]:
         """The others within so many bits of each picture, the nearest first. One with none is left out."""
-        self.catch_up()
+        self._asked += len(ids)
+        self.catch_up(hashing := self._hashed.ntotal > 0 or self._asked > _SCANS)
         asked, prints = _split(
             self._db.rows(f"SELECT id, fingerprint FROM pictures WHERE id {IN_LIST}", as_list(ids))
         )
         if not asked:
             return {}
         with self._lock:
-            limits, distances, rows = self._index.range_search(prints, bits + 1)
+            limits, distances, rows = (self._hashed if hashing else self._all).range_search(prints, bits + 1)
             found = self._ids[rows]
         near = {}
         for i in np.flatnonzero(np.diff(limits) > 1):
@@ -95,6 +101,6 @@ class Fingerprints:
             asked, prints = _split(self._db.rows(sql, as_list(ids[start : start + _CHUNK])))
             for each in _turns(prints):
                 with self._lock:
-                    distances, rows = self._index.search(each, _TURNED_NEAREST)
+                    distances, rows = self._hashed.search(each, _TURNED_NEAREST)
                 for i, j in np.argwhere((distances <= _TURNED_BITS) & (rows >= 0)):
                     yield asked[i], int(self._ids[rows[i, j]])

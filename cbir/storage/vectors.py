@@ -213,7 +213,7 @@ class ThingIndex(Index):
 
     @classmethod
     def train(cls, db: Database, space: ThingSpace, size: int) -> Self:
-        rows = space.vectors(things.read(db, things.sample(db, _TRAINING_DETAILED)).records)
+        rows = space.embed(things.read(db, things.sample(db, _TRAINING_DETAILED))).instances
         return cls(space.arrays(), _trained(rows, thing_space.WIDTH // 4, 2 * np.sqrt(size)), 0, size)
 
     @cached_property
@@ -228,7 +228,7 @@ class ThingIndex(Index):
         if not (rows := things.since(db, self.last, _CHUNK)):
             return None
         stored = things.read(db, ids := [picture for _, picture in rows])
-        return rows[-1][0], self.space.vectors(stored.records), np.repeat(ids, stored.sizes)
+        return rows[-1][0], self.space.embed(stored).instances, np.repeat(ids, stored.sizes)
 
 
 class Indexes(NamedTuple):

@@ -179,7 +179,7 @@ def test_the_gradient_covers_things():
 def test_a_mixed_concept_scores_the_mean_of_its_parts():
     world, rng = World(0), np.random.default_rng(0)
     bags = world.bags(others=3, count=5)
-    bags = replace(bags, instances=rng.normal(size=bags.instances.shape))
+    bags = replace(bags, rows=rng.normal(size=bags.instances.shape))
     d, w = bags.instances.shape[1], bags.whole.shape[1]
     fine = Concept(rng.normal(size=(1, d)), rng.normal(size=w), 1, rng.normal(size=(2, WIDTH)))
     coarse = Concept(rng.normal(size=(3, d)), rng.normal(size=w), -2)
@@ -213,7 +213,7 @@ def test_the_likeliest_things_give_the_exact_score():
     blocks = [rng.normal(size=(600, width)).astype(np.float32) for width in STORED.values()]
     stored = StoredThings(packed(np.zeros((600, 4)), np.zeros(600), blocks), np.array([0, *[20] * 30, 0]))
     space, points = ThingSpace.fit(stored), rng.normal(size=(2, WIDTH)).astype(np.float32)
-    every, few = space.embed(stored), space.likeliest(stored, points, 3)
+    every, few = space.embed(stored), space.sieve(points, 3)(stored)
     assert few.sizes.max() <= 6
     np.testing.assert_allclose(
         few.max(few.instances @ points.T), every.max(every.instances @ points.T), atol=1e-4

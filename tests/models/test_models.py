@@ -119,7 +119,7 @@ def test_a_local_folder_is_needed_only_once(empty_cache, tmp_path):
     built = checkpoints.prepare(FAST, Precision.INT7, tmp_path)
     link.unlink()
     assert checkpoints.prepare(FAST, Precision.INT7, tmp_path) == built
-    assert (built / "vision.onnx").stat().st_size > 20e6
+    assert (built / "vision.weights").stat().st_size > 20e6
 
 
 def test_a_folder_with_no_model_or_a_broken_one_is_named(empty_cache, tmp_path):
