@@ -1,14 +1,15 @@
 """Compose sample_images/ from freely licensed photographs; sample_images/CREDITS.md lists them.
 
-Needs the `bench` extra, and Debian's lomiri-wallpapers-16.04, installed or only unpacked:
+Needs the `bench` and `video` extras, and Debian's lomiri-wallpapers-16.04, installed or only unpacked:
 
     apt-get download lomiri-wallpapers-16.04 && dpkg -x lomiri-wallpapers-16.04_*.deb wallpapers
-    python scripts/make_samples.py wallpapers/usr/share/backgrounds
+    python -m scripts.make_samples wallpapers/usr/share/backgrounds
 """
 
 import csv
 import itertools
 import random
+import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.resources import files
@@ -21,15 +22,15 @@ from numpy.typing import NDArray
 from PIL import Image, ImageEnhance, ImageFilter, ImageOps
 
 from cbir.reading.decode import decode
+from scripts.sample_facts import BILBAO, BUDAPEST, FLORENCE, INNSBRUCK, LISBON, Outing, exif_of, video_tags
+from scripts.sample_signs import SIGNS, WIDE, Box, Scene, with_signs, write_video
 
 SEED = 7
 SIZE = (512, 384)
 QUALITY = 78
 SCENES_PER_BACKDROP = 14
+TRAIL_SCENES = 32
 SUBJECTS_PER_SCENE = (1, 2, 1, 2, 1, 2, 0)
-
-Box = tuple[float, float, float, float]
-Scene = tuple[Image.Image, list[tuple[str, Box]]]
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Subject:
 class Backdrop:
     folder: str
     source: str
+    outing: Outing
     area: Box = (0, 0, 1, 1)
     zoom: float = 0.5  # The smallest crop, as a share of the largest; small sources bear less.
 
@@ -118,15 +120,22 @@ SUBJECTS = (
 )
 
 BACKDROPS = (
-    Backdrop("mountains", "aitzgorri_by_Aitzol_Berasategi.jpg"),
-    Backdrop("mountains", "picosdeeuropa_by_Aitzol_Berasategi.jpg"),
-    Backdrop("countryside", "life_by_Aitzol_Berasategi.jpg"),
-    Backdrop("countryside", "seeding_by_Clements_Engelhardt.jpg"),
-    Backdrop("countryside", "sklearn.datasets.images/china.jpg", (0.59, 0.2, 1, 1), zoom=0.95),
-    Backdrop("evening", "sunset_by_Aitzol_Berasategi.jpg"),
-    Backdrop("evening", "skimage.data/rocket.jpg", zoom=0.75),
-    Backdrop("evening", "skimage.data/hubble_deep_field.jpg"),
+    Backdrop("mountains", "aitzgorri_by_Aitzol_Berasategi.jpg", Outing("2018-10-20", *BILBAO)),
+    Backdrop("mountains", "picosdeeuropa_by_Aitzol_Berasategi.jpg", Outing("2021-07-09", *INNSBRUCK)),
+    Backdrop("countryside", "life_by_Aitzol_Berasategi.jpg", Outing("2019-04-18", *BILBAO)),
+    Backdrop("countryside", "seeding_by_Clements_Engelhardt.jpg", Outing("2017-05-12", *BUDAPEST)),
+    Backdrop(
+        "countryside",
+        "sklearn.datasets.images/china.jpg",
+        Outing("2017-08-20", *BUDAPEST),
+        (0.59, 0.2, 1, 1),
+        zoom=0.95,
+    ),
+    Backdrop("evening", "sunset_by_Aitzol_Berasategi.jpg", Outing("2020-09-03", *FLORENCE)),
+    Backdrop("evening", "skimage.data/rocket.jpg", Outing("2022-03-14", *LISBON), zoom=0.75),
+    Backdrop("evening", "skimage.data/hubble_deep_field.jpg", Outing("2022-12-01", *BUDAPEST)),
 )
+TRAILS = [BACKDROPS[i] for i in (0, 1, 2, 5)]
 
 
 def load(source: str, wallpapers: Path) -> Image.Image:
@@ -165,14 +174,16 @@ def cut_out(photo: Image.Image, subject: Subject) -> Image.Image:
     return Image.merge("RGBA", (*photo.split(), alpha))
 
 
-def view_of(photo: Image.Image, backdrop: Backdrop, rng: random.Random) -> Image.Image:
+def view_of(
+    photo: Image.Image, backdrop: Backdrop, rng: random.Random, size: tuple[int, int] = SIZE
+) -> Image.Image:
     left, top, right, bottom = (
         share * side for share, side in zip(backdrop.area, photo.size * 2, strict=True)
     )
-    scale = min((right - left) / SIZE[0], (bottom - top) / SIZE[1]) * rng.uniform(backdrop.zoom, 1)
-    width, height = SIZE[0] * scale, SIZE[1] * scale
+    scale = min((right - left) / size[0], (bottom - top) / size[1]) * rng.uniform(backdrop.zoom, 1)
+    width, height = size[0] * scale, size[1] * scale
     x, y = rng.uniform(left, right - width), rng.uniform(top, bottom - height)
-    return vary(photo.resize(SIZE, Image.Resampling.LANCZOS, (x, y, x + width, y + height)), rng)
+    return vary(photo.resize(size, Image.Resampling.LANCZOS, (x, y, x + width, y + height)), rng)
 
 
 def vary(image: Image.Image, rng: random.Random) -> Image.Image:
@@ -234,14 +245,27 @@ def original(photo: Image.Image, cutouts: dict[Subject, Image.Image]) -> Scene:
     return ImageOps.contain(photo, (min(photo.width, SIZE[0]), SIZE[0]), Image.Resampling.LANCZOS), labels
 
 
-def scenes(wallpapers: Path) -> Iterator[tuple[str, Scene]]:
+def trail(photos: dict[str, Image.Image], backdrop: Backdrop, labels: list[str], rng: random.Random) -> Scene:
+    return with_signs(view_of(photos[backdrop.source], backdrop, rng, WIDE), labels, rng)
+
+
+def write_extras(photos: dict[str, Image.Image], out: Path) -> None:
+    """A video with a sign in two of its shots, and two copies to tidy away."""
+    rng, casts = random.Random(SEED), [["arrow sign"], [], ["warning sign"]]
+    shots = [trail(photos, backdrop, cast, rng)[0] for backdrop, cast in zip(TRAILS, casts, strict=False)]
+    write_video(out / "trails/walk.mp4", shots, video_tags(TRAILS[1].outing))
+    (out / "sent").mkdir(exist_ok=True)
+    shutil.copyfile(out / "mountains/005.jpg", out / "sent/005 copy.jpg")
+    Image.open(out / "evening/001.jpg").resize((320, 240)).save(out / "sent/001 small.jpg", quality=QUALITY)
+
+
+def scenes(photos: dict[str, Image.Image]) -> Iterator[tuple[str, Scene, Outing | None]]:
     """Each picture's file name and content. Names say nothing of what a composed scene shows."""
     rng = random.Random(SEED)
-    photos = {item.source: load(item.source, wallpapers) for item in SUBJECTS + BACKDROPS}
     cutouts = {subject: cut_out(photos[subject.source], subject) for subject in SUBJECTS}
     for label, source in {subject.label: subject.source for subject in SUBJECTS}.items():
         shown = {subject: cutout for subject, cutout in cutouts.items() if subject.source == source}
-        yield f"originals/{label}.jpg", original(photos[source], shown)
+        yield f"originals/{label}.jpg", original(photos[source], shown), None
     # Shuffled numbers mix a folder's backdrops, which makes browsing by name less monotonous.
     total = len(BACKDROPS) * SCENES_PER_BACKDROP
     numbers = rng.sample(range(1, total + 1), total)
@@ -249,18 +273,24 @@ def scenes(wallpapers: Path) -> Iterator[tuple[str, Scene]]:
         backdrop = BACKDROPS[index // SCENES_PER_BACKDROP]
         view = view_of(photos[backdrop.source], backdrop, rng)
         cast = [(subject, cutouts[subject]) for subject in subjects]
-        yield f"{backdrop.folder}/{number:03}.jpg", compose(view, cast, rng)
+        yield f"{backdrop.folder}/{number:03}.jpg", compose(view, cast, rng), backdrop.outing
+    for number in range(TRAIL_SCENES):
+        backdrop, labels = TRAILS[number % len(TRAILS)], rng.sample(SIGNS, rng.choice((0, 1, 1, 1, 2, 2)))
+        yield f"trails/{number + 1:02}.jpg", trail(photos, backdrop, labels, rng), backdrop.outing
 
 
 @click.command(help=__doc__)
 @click.argument("wallpapers", type=click.Path(exists=True, path_type=Path), default="/usr/share/backgrounds")
 @click.option("--out", type=click.Path(path_type=Path), default=Path(__file__).parents[1] / "sample_images")
 def main(wallpapers: Path, out: Path) -> None:
-    rows = []
-    for name, (image, labels) in scenes(wallpapers):
+    rows, rng = [], random.Random(SEED)
+    photos = {item.source: load(item.source, wallpapers) for item in SUBJECTS + BACKDROPS}
+    for name, (image, labels), outing in scenes(photos):
         (out / name).parent.mkdir(parents=True, exist_ok=True)
-        image.save(out / name, quality=QUALITY, optimize=True)
+        exif = exif_of(outing, rng) if outing else b""
+        image.save(out / name, quality=QUALITY if image.size != WIDE else 66, optimize=True, exif=exif)
         rows += [[name, label, *(f"{edge:.3f}" for edge in box)] for label, box in labels]
+    write_extras(photos, out)
     with open(out / "labels.csv", "w", newline="") as file:
         csv.writer(file, lineterminator="\n").writerows(
             [["file", "label", "x0", "y0", "x1", "y1"], *sorted(rows)]

@@ -12,8 +12,13 @@ SAMPLES = Path(__file__).parent.parent / "sample_images"
 
 
 @pytest.fixture(scope="session")
-def samples():
-    return SAMPLES.resolve()
+def samples(tmp_path_factory):
+    """The 119 small stills, no two alike. test_samples.py has the signs, the video and the copies."""
+    folder = tmp_path_factory.mktemp("samples").resolve() / "sample_images"
+    shutil.copytree(SAMPLES, folder, ignore=shutil.ignore_patterns("trails", "sent"))
+    rows = (SAMPLES / "labels.csv").read_text().splitlines(keepends=True)
+    (folder / "labels.csv").write_text("".join(row for row in rows if not row.startswith("trails/")))
+    return folder
 
 
 @pytest.fixture(scope="session")
