@@ -62,7 +62,7 @@ def _mix_things(real: Bags, base: int, rng: np.random.Generator) -> bytes:
     return mixed.tobytes()
 
 
-def fill(db: Database, real: Collection, size: int, detailed: bool) -> None:
+def fill(db: Database, real: Collection, size: int, detailed: bool = True) -> None:
     ids, rng = np.sort(real.corpus().ids), np.random.default_rng(size)
     bags, rows = pictures.bags(real.db, real.preset, ids), pictures.rows(real.db, ids)
     thumbnails = [real.images.thumbnail(each) for each in ids.tolist()]

@@ -120,9 +120,9 @@ def peer_rounds(mixed: Collection, marks: Iterable[int]) -> dict[int, list[float
     return {count: [seconds(partial(one, count)) for _ in range(CLICKS)] for count in marks}
 
 
-def measure(dataset: Dataset, real: Collection, size: int) -> None:
+def measure(dataset: Dataset, real: Collection, size: int, detail: bool) -> None:
     print(f"{size:,} pictures")
-    directory, labels = mixed_collection(real, size), sorted(dataset.boxes)
+    directory, labels = mixed_collection(real, size, detail), sorted(dataset.boxes)
     with Collection.open(directory) as mixed:
         oracle, labelling = Oracle(dataset, real, mixed), mixed.labelling()
         for label in labelling.labels:
@@ -175,12 +175,13 @@ def starts(user: User, dataset: Dataset) -> None:
 @click.command(help=__doc__)
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--size", "sizes", multiple=True, type=int, default=[10_000])
-def main(folder: Path, sizes: tuple[int, ...]) -> None:
+@click.option("--detail/--no-detail", default=True, help="Whether the pictures have things.")
+def main(folder: Path, sizes: tuple[int, ...], detail: bool) -> None:
     dataset = Dataset(folder)
     real = dataset.collection("standard")
     report("`cbir --help`", [seconds(partial(subprocess.check_output, [*CBIR, "--help"])) for _ in range(5)])
     for size in sizes:
-        measure(dataset, real, size)
+        measure(dataset, real, size, detail)
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ def learned_concepts(mixed: Collection, oracle: Oracle, labels: list[str]) -> di
     found = defaultdict(list)
     for label in labels:
         for boxed in (True, False):
-            picture, box = oracle.example(label, boxed)
+            picture, box = oracle.example(label, 2 + boxed)
             search = mixed.search(PictureId(picture))
             search.mark(PictureId(picture), box=box if boxed else None)
             found["first page"].append(search._ranker(None).concept)
@@ -51,11 +51,12 @@ def exact_tops(corpus: Corpus, concepts: list[Concept]) -> np.ndarray:
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--preset", default="standard")
 @click.option("--size", default=100_000)
-def main(folder: Path, preset: str, size: int) -> None:
+@click.option("--detail/--no-detail", default=True, help="Whether the pictures have things.")
+def main(folder: Path, preset: str, size: int, detail: bool) -> None:
     dataset = Dataset(folder)
     real = dataset.collection(preset)
-    mixed = Collection.open(mixed_collection(real, size))
-    kinds = learned_concepts(mixed, Oracle(dataset, real, mixed), sorted(dataset.boxes)[:10])
+    mixed = Collection.open(mixed_collection(real, size, detail))
+    kinds = learned_concepts(mixed, Oracle(dataset, real, mixed), sorted(dataset.boxes))
     tops = iter(exact_tops(mixed.corpus(), [concept for kind in kinds.values() for concept in kind]))
     for name, concepts in kinds.items():
         found = [np.isin(next(tops), mixed.corpus().rank(each, DEPTH).ids[:TOP]).mean() for each in concepts]

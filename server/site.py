@@ -31,7 +31,6 @@ class Site:
         with suppress(CbirError):
             if not self.collection.db.read_only:
                 searches.expire(self.collection.db)
-            self.catalogue.count()
             self.catalogue.top_folders()
             self.collection.warm()
 

@@ -14,6 +14,7 @@ from cbir.cli import main
 from cbir.errors import InvalidInput
 from cbir.models import checkpoints
 from cbir.overlaps import overlaps
+from cbir.presets import DETECTOR
 from cbir.ranking import corpus, keeper
 from cbir.reading.decode import Picture
 from cbir.storage import attention, things
@@ -167,7 +168,7 @@ def test_a_half_detailed_collection_shows_both_halves_and_boxes_what_it_can(scen
     have = set(things.detailed_among(detailed.db, range(20)))
     example = next(iter(scenes[1]))
     with Collection.open(detailed.db.directory) as half, pytest.MonkeyPatch.context() as patch:
-        patch.setattr("cbir.searching.learning._LEAST_DETAILED", 3)
+        patch.setattr("cbir.searching.learning.LEAST_DETAILED", 3)
         hits = [
             hit for hit in half.search(example, box=scenes[1][example][0]).results(15) if hit.path != example
         ]
@@ -181,7 +182,7 @@ def test_without_the_detector_a_run_says_so_and_searches_work(scenes, quick, tmp
     monkeypatch.setattr(
         checkpoints,
         "_directory",
-        lambda name, *rest: tmp_path / name if name == "detector" else directory(name, *rest),
+        lambda model, *rest: tmp_path / "detector" if model == DETECTOR else directory(model, *rest),
     )
     done = CliRunner().invoke(main, ["index", "--detail", "--model-dir", tmp_path, "--collection", quick])
     assert done.exit_code == 0

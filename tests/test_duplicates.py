@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 from cbir import Collection
 from cbir.images import PictureId
 from cbir.searching.listing import Listing
-from cbir.searching.search import Said
+from cbir.searching.marking import Said
 from indexer import index_folders
 
 

@@ -41,10 +41,6 @@ class Catalogue:
         self._db, self._lock = db, Lock()
         self._kept: LRUCache[Any, Any] = LRUCache(256)
 
-    @_kept
-    def count(self) -> int:
-        return files.count(self._db)
-
     def check(self, folder: str) -> str:
         """The folder, if it holds an indexed picture."""
         if not files.any_below(self._db, _key(folder)):

@@ -14,7 +14,8 @@ from cbir.images import PictureId
 from cbir.ranking.hits import Hit
 from cbir.ranking.scope import Scope
 from cbir.searching import exports
-from cbir.searching.search import Said, Search
+from cbir.searching.marking import Said
+from cbir.searching.search import Search
 from cbir.storage import listings
 from cbir.storage.files import file_key
 from cbir.vision.outline import Thing

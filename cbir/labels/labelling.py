@@ -92,7 +92,7 @@ class Labelling(Answers):
 
     @one_thread
     def progress(self, within: Within = None) -> list[Progress]:
-        if not (self.labels and files.count_pictures(self._db, at_most=1)):
+        if not (self.labels and files.count_pictures(self._db)):
             said = {name: [each.verdict for each in self.answers(name)] for name in self.labels}
             return [Progress(name, *map(said[name].count, ("yes", "no", "skip"))) for name in said]
         corpus, report = self._context.corpus(within), []
@@ -122,7 +122,7 @@ class Labelling(Answers):
     @one_thread
     def detections(self, within: Within = None, threshold: float = 0.0) -> dict[str, list[Detection]]:
         """Every file's objects that score above the threshold, the best first. Answers decide where given."""
-        if not files.count_pictures(self._db, at_most=1):
+        if not files.count_pictures(self._db):
             return {}
         corpus, models = self._context.corpus(within), self._taught()
         found: dict[str, list[Detection]] = {}

@@ -92,6 +92,12 @@ class Bags:
         things = None if self.things is None else self.things.take(chosen)
         return Bags(self.rows[np.arange(sizes.sum()) + shift], sizes, self.whole[chosen], things)
 
+    def between(self, first: int, end: int) -> "Bags":
+        """As `take` of a range that is not empty, without a copy."""
+        rows = self.rows[self.starts[first] : self.starts[end - 1] + self.sizes[end - 1]]
+        things = None if self.things is None else self.things.between(first, end)
+        return Bags(rows, self.sizes[first:end], self.whole[first:end], things)
+
     def strongest(self, scores: np.ndarray, count: int) -> "Bags":
         """Only the instances that are among their bag's best `count` by any column of (n_instances, k)."""
         leading, kept = np.arange(len(scores)) - self.starts[self.owner] < count, np.zeros(len(scores), bool)

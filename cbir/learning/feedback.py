@@ -105,4 +105,5 @@ def learn(
         concept.whole * stress[width:],
         concept.bias + LENIENCE,
         concept.things,
+        emphasised=evidence.emphasis != "subject",
     )

@@ -26,6 +26,7 @@ class Concept:
     """points: (k, d), compared with instances. whole: (w,), compared with a bag's whole block.
 
     things: (j, t) more points, compared with a bag's things. coarse: what scores bags that have none.
+    emphasised: it weighs colour or texture more than usual.
     """
 
     points: np.ndarray
@@ -33,6 +34,7 @@ class Concept:
     bias: float
     things: np.ndarray | None = None
     coarse: "Concept | None" = None
+    emphasised: bool = False
 
     def scores(self, bags: Bags) -> np.ndarray:
         """Eq. 1: (n_bags,), the greater the nearer."""

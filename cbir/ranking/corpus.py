@@ -1,6 +1,5 @@
 """The pictures of a scope as learners see them at one moment, and ways to find the best."""
 
-import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
@@ -22,6 +21,13 @@ _SAMPLE = 1000
 _CHUNK = 250
 _SPARE = 160
 _ROWS = 3000
+_EMPHASIS_EFFORT = 8
+"""faiss's lists and codes follow the subject, so an emphasis on anything else has to read more of them."""
+
+
+def _is_in(ids: Ids, others: Ids) -> np.ndarray:
+    """Ids are small enough for a table, which is several times as quick as sorting."""
+    return np.isin(np.asarray(ids, np.int64), np.asarray(others, np.int64), kind="table")
 
 
 class Ranking(NamedTuple):
@@ -34,13 +40,16 @@ class Ranking(NamedTuple):
         return Ranking(self.ids[which], self.scores[which])
 
     def without(self, ids: Ids) -> "Ranking":
-        return self.take(~np.isin(self.ids, ids))
+        return self.take(~_is_in(self.ids, ids))
 
     def joined(self, other: "Ranking") -> "Ranking":
         return Ranking(np.append(self.ids, other.ids), np.append(self.scores, other.scores))
 
     def best_first(self) -> "Ranking":
         return self.take(np.argsort(-self.scores, kind="stable"))
+
+
+NOTHING = Ranking(np.zeros(0, np.int64), np.zeros(0, np.float32))
 
 
 class Corpus(ABC):
@@ -58,17 +67,12 @@ class Corpus(ABC):
         """Whether every picture of the collection is."""
         return things.are_complete(self.db)
 
-    def renewed(self) -> "Corpus":
-        """The same pictures, after more of them have been detailed."""
-        vars(renewed := copy.copy(self)).pop("is_detailed", None)
-        return renewed
-
     def holders(self, ids: Ids) -> dict[int, list[FileRow]]:
         return files.holding(self.db, ids, self.filter)
 
     def among(self, ids: Ids) -> np.ndarray:
         """Those of the pictures that it holds."""
-        return np.asarray(ids, np.int64)[np.isin(ids, self.ids)]
+        return np.asarray(ids, np.int64)[_is_in(ids, self.ids)]
 
     @abstractmethod
     def narrowed(self, ids: np.ndarray, only: Filter) -> "Corpus":
@@ -127,7 +131,7 @@ class SmallCorpus(Corpus):
         return self.census(concept).without(without).best_first()
 
     def holding_likes(self, points: np.ndarray, count: int, without: Ids) -> np.ndarray:
-        bags, places = self.bags.shelved(ids := self.ids[~np.isin(self.ids, without)])
+        bags, places = self.bags.shelved(ids := self.ids[~_is_in(self.ids, without)])
         held = bags.of_things.sizes[places] > 0
         nearness = bags.of_things.max(bags.of_things.dot(points))[places[held]]
         return ids[held][np.unique(np.argsort(-nearness, axis=0, kind="stable")[:count])]
@@ -153,7 +157,7 @@ class IndexedCorpus(Corpus):
 
     def among(self, ids: Ids) -> np.ndarray:
         held = files.searchable_among(self.db, ids) if self._chosen is None else self._chosen
-        return np.asarray(ids, np.int64)[np.isin(ids, held)]
+        return np.asarray(ids, np.int64)[_is_in(ids, held)]
 
     def narrowed(self, ids: np.ndarray, only: Filter) -> Corpus:
         if len(ids) <= EXACT_LIMIT:
@@ -177,14 +181,17 @@ class IndexedCorpus(Corpus):
             yield ids, self.bags.read(ids)
 
     def rank(self, concept: Concept, count: int, without: Ids = ()) -> Ranking:
-        if self.size > 4 * (count + _SPARE) and len(ids := self._shortlist(concept, count, without)):
-            ranking = self._settled(concept, ids, count)
+        # Several rows may be one picture's, or a picture's that has gone; if too many are, look further.
+        for effort in (1, 8) if self.size > 4 * (count + _SPARE) else ():
+            ranking = self._settled(concept, self._shortlist(concept, count, without, effort), count)
+            if len(ranking.ids) < count:
+                continue
             if concept.coarse:
                 # Pictures without things have a shortlist of their own.
-                ids = self._shortlist(concept.coarse, count, np.append(without, ranking.ids))
-                ids = ids[~np.isin(ids, things.detailed_among(self.db, ids))]
-                ranking = ranking.joined(self._settled(concept.coarse, ids, count)).best_first()
-            return ranking
+                ids = self._shortlist(concept.coarse, count, np.append(without, ranking.ids), effort)
+                ids = ids[~_is_in(ids, things.detailed_among(self.db, ids))]
+                ranking = ranking.joined(self._settled(concept.coarse, ids, count))
+            return ranking.best_first()
         ids = np.setdiff1d(self.ids, without).astype(np.int64)
         return Ranking(ids, self.bags.passing_scores(concept, ids)).best_first()
 
@@ -192,31 +199,28 @@ class IndexedCorpus(Corpus):
         assert self._index.things
         leads = self._index.things.leads(points, 4 * (count + len(without)), 4 * self.size, self._bitmap)
         found = [self.among(ids[np.argsort(-lead)]) for ids, lead in leads]
-        return np.unique(np.concatenate([ids[~np.isin(ids, without)][:count] for ids in found]))
+        return np.unique(np.concatenate([ids[~_is_in(ids, without)][:count] for ids in found]))
 
-    def _shortlist(self, concept: Concept, count: int, without: Ids) -> np.ndarray:
-        """At least `count` pictures in faiss's order, or none if it cannot find so many."""
-        rows = _ROWS + 4 * (count + len(without))
-        # Several rows may be one picture's, or a picture's that has gone; if too many are, look further.
-        for effort in (1, 8):
-            found = self._index.nearest(concept, rows * effort, self.size // effort, self._bitmap)
-            ids = self.among(found[~np.isin(found, without)][: rows * effort // 2])
-            if len(ids) >= count:
-                return ids
-        return ids[:0]
+    def _shortlist(self, concept: Concept, count: int, without: Ids, effort: int) -> np.ndarray:
+        """Pictures in faiss's order. Some may have gone."""
+        effort *= _EMPHASIS_EFFORT if concept.emphasised else 1
+        rows = effort * (_ROWS + 4 * (count + len(without)))
+        found = self._index.nearest(concept, rows, self.size // effort, self._bitmap)
+        return found[~_is_in(found, without)][: rows // 2]
 
-    def _settled(self, concept: Concept, ids: np.ndarray, count: int) -> Ranking:
-        """Score the shortlist exactly, from its head, until its last third brings no leader.
+    def _settled(self, concept: Concept, shortlist: np.ndarray, count: int) -> Ranking:
+        """Score it exactly, from its head, until its last third brings no leader.
 
-        How wrong faiss's order is depends on the concept: several points, or an emphasis, need more.
+        How wrong faiss's order is depends on the concept. Under an emphasis, the last half must bring none.
         Things cost several times as much to score, so there a leader or two may still be found late.
         """
         spare, late = (_SPARE, 0) if concept.things is None else (_SPARE // 2, count // 30)
-        scores = self.bags.passing_scores(concept, ids[: count + spare])
-        while (
-            len(scores) < len(ids) and (np.argsort(-scores)[: count // 3] > len(scores) * 2 // 3).sum() > late
-        ):
-            scores = np.append(
-                scores, self.bags.passing_scores(concept, ids[len(scores) : len(scores) * 3 // 2])
-            )
-        return Ranking(ids[: len(scores)], scores).best_first()
+        head, read, ranking = 1 / 2 if concept.emphasised else 2 / 3, 0, NOTHING
+        while read < len(shortlist):
+            part = shortlist[read : max(count + spare, read * 3 // 2)]
+            ids, read = self.among(part), read + len(part)
+            ranking = ranking.joined(Ranking(ids, self.bags.passing_scores(concept, ids)))
+            leaders, scored = np.argsort(-ranking.scores)[: count // 3], len(ranking.ids)
+            if scored >= count + spare // 2 and (leaders > scored * head).sum() <= late:
+                break
+        return ranking

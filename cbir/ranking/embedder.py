@@ -122,7 +122,9 @@ class Embedder:
     def scores(self, concept: Concept, ids: Ids) -> np.ndarray:
         """For pictures that are scored again and again."""
         bags, places = self.shelved(ids)
-        return concept.scores(bags)[places] if len(ids) > len(bags) / 4 else concept.scores(bags.take(places))
+        if not len(places) or np.ptp(places) > 2 * len(places):
+            return concept.scores(bags.take(places))
+        return concept.scores(bags.between(first := places.min(), places.max() + 1))[places - first]
 
     def passing_scores(self, concept: Concept, ids: np.ndarray) -> np.ndarray:
         """For pictures that may not be met again: only what the concept looks at is embedded."""

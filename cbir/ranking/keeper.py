@@ -103,7 +103,7 @@ def _opened(db: Database, kind: type[AnyIndex], train: Callable[[Database], AnyI
 
 def check_searchable(db: Database) -> None:
     db.check_current()
-    if not files.count_pictures(db, at_most=1):
+    if not files.count_pictures(db):
         raise NotFound("The collection has no pictures; add some with `cbir index FOLDER`.")
 
 
@@ -131,15 +131,15 @@ class CorpusKeeper:
             state = self._db.generation, things.latest(self._db)
             if self._corpus is None or state != (self._generation, self._latest_things):
                 self._on_change()
-                self._corpus = self._refreshed(same_files=state[0] == self._generation)
+                self._corpus = self._refreshed()
                 self._generation, self._latest_things = state
             return self._corpus
 
     @one_thread
-    def _refreshed(self, same_files: bool) -> Corpus:
+    def _refreshed(self) -> Corpus:
         db = self._db
         check_searchable(db)
-        size, detailed = files.count_pictures(db, at_most=corpus.EXACT_LIMIT + 1), _detailed(db)
+        size, detailed = files.count_pictures(db), _detailed(db)
         if (large := size > corpus.EXACT_LIMIT) and detailed < _THINGS_FITTED_ON:
             detailed = 0
         fitted = (
@@ -159,10 +159,7 @@ class CorpusKeeper:
             return SmallCorpus(embedder)
         for index in filter(None, self._indexes):
             index.catch_up(db)
-        # A copy keeps its counts, which are slow to take again at each step of a detail pass.
-        return (
-            self._corpus.renewed() if self._corpus and same_files else IndexedCorpus(embedder, self._indexes)
-        )
+        return IndexedCorpus(embedder, self._indexes)
 
     def _fit(self, large: bool, detailed: bool) -> Embedder:
         db = self._db

@@ -6,7 +6,7 @@ import numpy as np
 
 from cbir.learning.bags import Bags
 from cbir.learning.mpdd import Concept
-from cbir.ranking.corpus import Corpus, Ranking
+from cbir.ranking.corpus import NOTHING, Corpus, Ranking
 from cbir.ranking.hits import Hit
 from cbir.ranking.parts import matching_parts
 from cbir.storage import attention, pictures, things
@@ -36,7 +36,11 @@ class Ranker:
     ) -> None:
         self.corpus, self.concept, self._unpointed = corpus, concept, unpointed
         self.yes, self.marked = yes, yes + no
-        self._ranked = 0, Ranking(np.zeros(0, np.int64), np.zeros(0))
+        self._ranked = 0, NOTHING
+
+    @cached_property
+    def yes_inside(self) -> np.ndarray:
+        return self.corpus.among(self.yes)
 
     @cached_property
     def _unmarked_count(self) -> int:
@@ -66,7 +70,7 @@ class Ranker:
         count = self.likely(line) + DEPTH
         while len((ranking := self.unmarked(count)).ids) >= count and ranking.scores[count - 1] > line:
             count *= 2
-        return np.append(self.corpus.among(self.yes), ranking.ids[ranking.scores > line])
+        return np.append(self.yes_inside, ranking.ids[ranking.scores > line])
 
     @cached_property
     def _census(self) -> Ranking:
@@ -78,7 +82,7 @@ class Ranker:
         found = int((scores > line).sum())
         if found >= DEPTH and len(scores) < self._unmarked_count and len(self._census.ids):
             found = max(found, round(self._unmarked_count * float((self._census.scores > line).mean())))
-        return found + len(self.corpus.among(self.yes))
+        return found + len(self.yes_inside)
 
     def candidates(self, count: int, done: Ids) -> Ranking:
         """What `count` questions may be chosen from, in no order.

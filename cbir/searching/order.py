@@ -77,7 +77,7 @@ class Order:
 
     def line_under_top(self, ranker: Ranker, top: int) -> float:
         """The line that makes `top` matches, or the few more that are their copies or are marked yes."""
-        count = max(0, top - len(ranker.corpus.among(ranker.yes)))
+        count = max(0, top - len(ranker.yes_inside))
         if not (places := self.places(ranker, count + 1)):
             return 0.0
         above = min(
@@ -94,4 +94,4 @@ class Order:
             count *= 2
         own = (i + 1 for i, place in enumerate(places) if picture in place.ids)
         above = places[: next(own, sum(place.score >= score for place in places))]
-        return sum(len(place.ids) for place in above) + len(ranker.corpus.among(ranker.yes))
+        return sum(len(place.ids) for place in above) + len(ranker.yes_inside)

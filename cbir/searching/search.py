@@ -1,83 +1,37 @@
-"""One search: its marks, and the results and questions that follow from them."""
+"""The results and questions that follow from a search's marks."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
-from cbir.boxes import Box, checked_box, largest
+from cbir.boxes import Box
 from cbir.errors import InvalidInput
 from cbir.images import Source
-from cbir.learning.space import EMPHASES
 from cbir.ranking.context import Context
-from cbir.ranking.corpus import Corpus
-from cbir.ranking.hits import Hit, Mark, marks_for
+from cbir.ranking.hits import Hit
 from cbir.ranking.ranker import Ranker
-from cbir.ranking.scope import Scope, Within
+from cbir.ranking.scope import Within
 from cbir.ranking.threads import one_thread
 from cbir.searching import settling
 from cbir.searching.asking import questions_for
 from cbir.searching.learning import Learner
+from cbir.searching.marking import Boxes, Marking, checked_boxes
 from cbir.searching.order import Order, Place
-from cbir.searching.steps import Step, next_step
 from cbir.storage import marks, pictures, searches
-from cbir.storage.marks import MarkRow, Verdict
-from cbir.text import checked_count, checked_text
+from cbir.text import checked_count
 from cbir.vision.outline import Part, Thing
 
-Boxes = Iterable[Iterable[float]]
 _SHOWN_FROM = 30
 
 
-class Said(NamedTuple):
-    """A mark to make. Where `boxes` is None, a yes keeps those last given."""
-
-    image: Source
-    verdict: Verdict = "yes"
-    boxes: Boxes | None = None
-
-
-class Search:
+class Search(Marking):
     """Get one from `Collection.search` or `Collection.open_search`. Every change is stored at once."""
 
     def __init__(self, context: Context, learner: Learner, order: Order, search_id: str) -> None:
-        self.id, self._order = search_id, order
-        self._context, self._learner, self._db, self._images = context, learner, context.db, context.images
-
-    @property
-    def name(self) -> str | None:
-        return searches.get(self._db, self.id).name
-
-    @name.setter
-    def name(self, name: str | None) -> None:
-        searches.update(self._db, self.id, "name", None if name is None else checked_text(name, "A name"))
-
-    @property
-    def text(self) -> str | None:
-        return searches.get(self._db, self.id).text
-
-    @property
-    def emphasis(self) -> str:
-        """What matters most: "subject", "colour" or "texture"."""
-        return searches.get(self._db, self.id).emphasis
-
-    @emphasis.setter
-    def emphasis(self, emphasis: str) -> None:
-        if emphasis not in EMPHASES:
-            raise InvalidInput(f"The emphasis is one of {', '.join(EMPHASES)}.")
-        searches.update(self._db, self.id, "emphasis", emphasis)
-
-    @property
-    def scope(self) -> Scope:
-        """What the search is about wherever no `within` is given."""
-        return Scope.from_json(searches.get(self._db, self.id).scope)
-
-    @scope.setter
-    def scope(self, within: Within) -> None:
-        self._context.corpus(scope := Scope().given(within))
-        searches.update(self._db, self.id, "scope", scope.to_json())
+        super().__init__(context, order, search_id)
+        self._learner = learner
 
     @property
     def top(self) -> int | None:
@@ -101,84 +55,6 @@ class Search:
     def take_through(self, image: Source, within: Within = None) -> None:
         """Take the top, down to this picture."""
         self.take_top(self._order.count_through(self._ranker(within), self._images.find(image)))
-
-    def add_example(self, image: Source, box: Iterable[float] | None = None) -> None:
-        """A relevant mark whose box, if any, is also looked at closely, by a run of the model."""
-        self.mark_all([Said(image, "example", [] if box is None else [box])])
-
-    def mark(self, image: Source, relevant: bool = True, box: Iterable[float] | None = None) -> None:
-        """Say whether a picture is wanted and, by a box, which part of it. The latest mark holds."""
-        self.mark_all([Said(image, "yes" if relevant else "no", None if box is None else [box])])
-
-    def skip(self, image: Source) -> None:
-        """Do not ask about this picture. It teaches nothing."""
-        self.mark_all([Said(image, "skip")])
-
-    def unmark(self, image: Source) -> None:
-        self.mark_all([Said(image, "cleared")])
-
-    def mark_all(self, said: Iterable[Said], copies: bool = False, keep_query: bool = False) -> None:
-        """Make any number of marks: all or none, and undone as one.
-
-        With `copies`, each reaches the picture's near copies too, but for any that was marked differently.
-        With `keep_query`, marks that would leave nothing to search for are refused.
-        """
-        held = {mark.picture: mark for mark in marks.current(self._db, self.id)}
-        rows = {row.picture: row for row in (self._row(each, held) for each in said)}
-        if not rows:
-            return
-        groups = self._order.copies(list(rows)) if copies else {}
-        verdicts = {picture: mark.verdict for picture, mark in held.items()}
-        for row in [row for row in rows.values() if row.verdict != "example"]:
-            for copy in groups.get(row.picture, []):
-                if verdicts.get(copy) == verdicts.get(row.picture):
-                    rows.setdefault(copy, row._replace(picture=copy))
-        with self._db.transaction():
-            searches.use(self._db, self.id)
-            marks.add(self._db, [(self.id, row) for row in rows.values()])
-            if keep_query and not (
-                self.text or any(mark.relevant for mark in marks.current(self._db, self.id))
-            ):
-                raise InvalidInput(
-                    "That is the only example, and a search needs one. Mark another yes first."
-                )
-
-    def _row(self, said: Said, held: dict[int, MarkRow]) -> MarkRow:
-        boxes, picture, verdict = _checked_boxes(said.boxes), self._images.find(said.image), said.verdict
-        if verdict == "yes" and picture in held and held[picture].relevant:
-            if said.boxes is None:
-                return held[picture]
-            verdict = held[picture].verdict  # Pointing at a part of an example leaves it an example.
-        elif verdict == "yes" and said.boxes is None:
-            boxes = marks.last_boxes(self._db, self.id, picture)
-        box = largest(boxes)
-        crop = self._images.crop(picture, box) if box and verdict == "example" else None
-        return MarkRow(picture, verdict, boxes, crop)
-
-    def undo(self) -> bool:
-        """Take back the last change to the marks. False if there is none."""
-        searches.use(self._db, self.id)
-        return marks.undo(self._db, [self.id])
-
-    def redo(self) -> bool:
-        searches.use(self._db, self.id)
-        return marks.undo(self._db, [self.id], redo=True)
-
-    def next_step(self, redo: bool = False) -> Step | None:
-        """What `undo` would take back or, with `redo`, put back."""
-        return next_step(self._db, self.id, redo)
-
-    def delete(self) -> None:
-        searches.delete(self._db, self.id)
-
-    def corpus(self, within: Within = None) -> Corpus:
-        return self._context.corpus(self.scope.given(within))
-
-    def marks(self, within: Within = None) -> list[Mark]:
-        """Examples, marks and skips, in the order the pictures were first marked; all, or a scope's."""
-        corpus = None if within in (None, Scope()) else self.corpus(within)
-        with self._db.transaction(write=False):
-            return marks_for(self._db, marks.current(self._db, self.id), corpus)
 
     def _ranker(self, within: Within) -> Ranker:
         return self._learner(self.id)[0].ranker(self.corpus(within))
@@ -240,7 +116,7 @@ class Search:
         self, images: Mapping[Source, Boxes | None], within: Within = None, copies: bool = False
     ) -> list[Hit]:
         """Every file of some pictures, with the boxes given for them, if any; the best first."""
-        boxes = {self._images.find(image): _checked_boxes(given) for image, given in images.items()}
+        boxes = {self._images.find(image): checked_boxes(given) for image, given in images.items()}
         groups = self._order.copies(list(boxes)) if copies else {}
         boxes = {
             copy: boxes.get(copy, own)
@@ -271,7 +147,7 @@ class Search:
     def settled(self, within: Within = None) -> bool:
         """Whether the last few answers have hardly changed the matches, so that more are not worth giving."""
         said = [mark for mark in marks.current(self._db, self.id) if mark.verdict != "skip"]
-        if len(said) < settling.FEWEST or not any(mark.relevant for mark in said[: -settling.RECENT]):
+        if not settling.can_tell(said):
             return False
         before = self._learner(self.id, settling.RECENT)[0].ranker(self.corpus(within))
         now, top = self._ranker(within), self.top
@@ -319,10 +195,6 @@ def _checked_line(line: float) -> float:
     if not math.isfinite(line):
         raise InvalidInput("The line is a score, such as 0 or 0.25.")
     return float(line)
-
-
-def _checked_boxes(boxes: Boxes | None) -> tuple[Box, ...]:
-    return () if boxes is None else tuple(filter(None, map(checked_box, boxes)))
 
 
 def _best_first(hits: list[Hit]) -> list[Hit]:

@@ -3,13 +3,20 @@
 import numpy as np
 
 from cbir.ranking.ranker import Ranker
+from cbir.storage.marks import MarkRow
 
 RECENT = 6
 """So many of the latest answers are judged."""
-FEWEST = 12
+_FEWEST = 12
 _FEWEST_YESES, _PLENTY = 5, 30
 """With few yeses, a search that has not yet found its way stands still too."""
 _MOST_CHANGED = 0.04
+
+
+def can_tell(said: list[MarkRow]) -> bool:
+    """Of a search's yeses and noes."""
+    taught = sum(mark.relevant for mark in said) >= _FEWEST_YESES or len(said) >= _PLENTY
+    return taught and len(said) >= _FEWEST and any(mark.relevant for mark in said[:-RECENT])
 
 
 def is_settled(before: Ranker, earlier_line: float, now: Ranker, line: float) -> bool:
@@ -18,6 +25,5 @@ def is_settled(before: Ranker, earlier_line: float, now: Ranker, line: float) ->
     _, in_old, in_new = np.intersect1d(old.ids, new.ids, return_indices=True)
     was, still = old.scores[in_old] > earlier_line, new.scores[in_new] > line
     surprises = int((np.isin(old.ids, now.yes) & (old.scores <= earlier_line)).sum())
-    matches = int((was | still).sum()) + len(now.corpus.among(now.yes))
-    taught = len(now.yes) >= _FEWEST_YESES or len(now.marked) >= _PLENTY
-    return taught and int((was != still).sum()) + surprises <= max(1, _MOST_CHANGED * matches)
+    matches = int((was | still).sum()) + len(now.yes_inside)
+    return int((was != still).sum()) + surprises <= max(1, _MOST_CHANGED * matches)

@@ -4,10 +4,10 @@ import json
 import secrets
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from cbir.errors import NotFound, StoreError
 from cbir.presets import Preset, preset_named
@@ -17,6 +17,8 @@ from cbir.storage.migrations import FORMAT
 
 IN_LIST = "IN (SELECT value FROM json_each(?))"
 """SQL that tests against any number of ids, given as one `as_list` parameter."""
+
+T = TypeVar("T")
 
 
 def as_list(ids: Iterable[int]) -> str:
@@ -156,6 +158,16 @@ class Database:
             connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             with connection:
                 yield
+
+    def until_changed(self, read: Callable[..., T], *arguments: Hashable) -> T:
+        """`read(self, *arguments)`, which is remembered until anything is written. Do not alter it."""
+        if self._connection.in_transaction:  # It may be rolled back.
+            return read(self, *arguments)
+        state = self.value("PRAGMA data_version"), self._connection.total_changes, read, arguments
+        if getattr(self._local, "state", None) != state:
+            self._local.result = read(self, *arguments)
+            self._local.state = state
+        return self._local.result
 
     def meta(self, key: str) -> Any:
         return self.value("SELECT value FROM meta WHERE key = ?", key)

@@ -79,7 +79,9 @@ def counts(db: Database, by: str, only: Filter, limit: int = -1, containing: str
     A file whose month is unknown counts under its year, or else under "".
     """
     where, parameters = _passing(only)
-    if by == "taken":
+    if by == "taken" and only == ALL:
+        found = db.rows("SELECT month, files FROM month_totals ORDER BY month DESC")
+    elif by == "taken":
         month = "coalesce(substr(taken, 1, 7), '')"
         found = db.rows(
             f"SELECT {month}, count(*) FROM facts WHERE {where} GROUP BY 1 ORDER BY 1 DESC", *parameters

@@ -140,12 +140,12 @@ def stored_folder(db: Database, folder: PathLike) -> bytes:
 
 
 def count(db: Database) -> int:
-    return db.value("SELECT count(*) FROM searchable WHERE frame = 0")
+    return db.value("SELECT coalesce(sum(files), 0) FROM directory_totals")
 
 
-def count_pictures(db: Database, at_most: int = -1) -> int:
+def count_pictures(db: Database) -> int:
     """Distinct searchable pictures."""
-    return db.value("SELECT count(*) FROM (SELECT DISTINCT picture FROM searchable LIMIT ?)", at_most)
+    return db.meta("pictures")
 
 
 def searchable_among(db: Database, pictures: "Ids") -> list[int]:

@@ -36,29 +36,35 @@ def _entries(db: Database, sql: str, *parameters: Any) -> list[Entry]:
     return [Entry(moment(os.fsdecode(path), time), *rest) for path, time, *rest in db.rows(sql, *parameters)]
 
 
+def _counted(db: Database, path: bytes, images: int) -> Folder:
+    cover = db.value(
+        f"SELECT digest FROM searchable CROSS JOIN pictures ON pictures.id = picture WHERE {files.UNDER} "
+        "ORDER BY path, frame LIMIT 1",
+        *files.key_bounds(path),
+    )
+    return Folder(os.fsdecode(path), images, cover)
+
+
 def folder(db: Database, path: bytes) -> Folder | None:
     """None if it holds no picture."""
-    for images, cover in db.rows(
-        f"SELECT images, digest FROM (SELECT count(*) AS images, min(picture) AS cover FROM searchable "
-        f"WHERE {files.UNDER} AND frame = 0) JOIN pictures ON id = cover",
-        *files.key_bounds(path),
-    ):
-        return Folder(os.fsdecode(path), images, cover)
-    return None
+    with db.transaction(write=False):
+        images = db.value(
+            f"SELECT sum(files) FROM directory_totals WHERE {files.UNDER}", *files.key_bounds(path)
+        )
+        return _counted(db, path, images) if images else None
 
 
 def subfolders(db: Database, path: bytes) -> list[Folder]:
     low, high = files.key_bounds(path)
-    found = db.rows(
-        """SELECT name, images, digest FROM (
-               SELECT substr(rest, 1, instr(rest, ?1) - 1) AS name, count(*) AS images, min(picture) AS cover
-               FROM (SELECT substr(path, ?2) AS rest, picture FROM searchable
-                     WHERE path >= ?3 AND path < ?4 AND frame = 0)
-               WHERE instr(rest, ?1) GROUP BY name
-           ) JOIN pictures ON id = cover""",
-        *(os.fsencode(os.sep), len(low) + 1, low, high),
-    )
-    return [Folder(os.fsdecode(low + name), *rest) for name, *rest in found]
+    with db.transaction(write=False):
+        found = db.rows(
+            """SELECT substr(rest, 1, instr(rest, ?1) - 1) AS name, sum(files)
+               FROM (SELECT substr(path, ?2) AS rest, files FROM directory_totals
+                     WHERE path >= ?3 AND path < ?4)
+               WHERE instr(rest, ?1) GROUP BY name""",
+            *(os.fsencode(os.sep), len(low) + 1, low, high),
+        )
+        return [_counted(db, low + name, images) for name, images in found]
 
 
 def names_in(db: Database, path: bytes) -> list[str]:

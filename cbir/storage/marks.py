@@ -68,6 +68,10 @@ def add(db: Database, marks: Sequence[tuple[Owner, MarkRow]], action: str | None
 
 def current(db: Database, owner: Owner) -> list[MarkRow]:
     """Each picture's latest mark, in the order the pictures were first marked."""
+    return list(db.until_changed(_current, owner))
+
+
+def _current(db: Database, owner: Owner) -> list[MarkRow]:
     found = db.rows(
         f"SELECT {_COLUMNS} FROM marks WHERE {_of([owner])} AND undone = 0 ORDER BY id",
         owner,

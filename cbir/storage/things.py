@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from cbir.boxes import Box, boxes_to_json
 from cbir.storage.database import IN_LIST, Database, as_list
-from cbir.storage.files import HAS_FILE
 
 if TYPE_CHECKING:  # A run that has nothing to do needs no NumPy.
     from cbir.storage.pictures import Ids
@@ -13,7 +12,7 @@ if TYPE_CHECKING:  # A run that has nothing to do needs no NumPy.
 
 _PAGE = 200
 _LACKING = "NOT EXISTS (SELECT 1 FROM things WHERE things.picture = pictures.id)"
-
+_UNREAD = "SELECT picture FROM things WHERE length(records) = 0"
 
 Undetailed = tuple[int, int, int]
 """A picture, its width and its height."""
@@ -51,12 +50,12 @@ def since(db: Database, last: int, limit: int = -1) -> list[tuple[int, int]]:
 
 
 def detailed_among(db: Database, ids: "Ids") -> list[int]:
-    sql = f"SELECT picture FROM things WHERE picture {IN_LIST} AND length(records)"
+    sql = f"SELECT picture FROM things WHERE picture {IN_LIST} AND picture NOT IN ({_UNREAD})"
     return db.column(sql, as_list(ids)) if _are_current(db) else []
 
 
 def count(db: Database, at_most: int = -1) -> int:
-    sql = "SELECT count(*) FROM (SELECT 1 FROM things WHERE length(records) LIMIT ?)"
+    sql = f"SELECT count(*) FROM (SELECT 1 FROM things WHERE picture NOT IN ({_UNREAD}) LIMIT ?)"
     return db.value(sql, at_most) if _are_current(db) else 0
 
 
@@ -67,8 +66,8 @@ def count_files(db: Database) -> int:
 
 
 def are_complete(db: Database) -> bool:
-    has_things = "EXISTS (SELECT 1 FROM things WHERE things.picture = searchable.picture AND length(records))"
-    return not db.value(f"SELECT 1 FROM searchable WHERE NOT {has_things} ORDER BY id DESC LIMIT 1")
+    unread = f"SELECT 1 FROM searchable WHERE picture IN ({_UNREAD})"
+    return not db.value(f"SELECT EXISTS (SELECT 1 FROM undetailed) OR EXISTS ({unread})")
 
 
 def sample(db: Database, limit: int) -> list[int]:
@@ -79,14 +78,14 @@ def sample(db: Database, limit: int) -> list[int]:
 
 
 def count_lacking(db: Database) -> int:
-    return db.value(f"SELECT count(*) FROM pictures WHERE {_LACKING} AND {HAS_FILE}")
+    return db.value("SELECT count(*) FROM undetailed")
 
 
 def lacking(db: Database) -> Iterator[Undetailed]:
     """In the order of the digests, so that the samples which learners draw are detailed first."""
-    sql = f"SELECT id, width, height, digest FROM pictures WHERE digest > ? AND {_LACKING} AND {HAS_FILE}"
+    sql = "SELECT id, width, height, digest FROM undetailed CROSS JOIN pictures USING (digest)"
     last = ""
-    while page := db.rows(f"{sql} ORDER BY digest LIMIT ?", last, _PAGE):
+    while page := db.rows(f"{sql} WHERE digest > ? ORDER BY digest LIMIT ?", last, _PAGE):
         yield from (row[:3] for row in page)
         last = page[-1][3]
 

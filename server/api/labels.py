@@ -103,7 +103,7 @@ asking = blueprint.input(Asking, location="query", arg_name="query")
 def _state(query: Asking, changed: list[tuple[str, str]] | None = None) -> dict[str, Any]:
     """changed: labels and pictures."""
     (chosen, scope), every = query.checked(), labelling()
-    question = every.question(scope, query.only or None) if query.ask and site().catalogue.count() else None
+    question = every.question(scope, query.only or None) if query.ask and len(site().collection) else None
     return {
         "labels": every.progress(scope),
         "question": question and match_of(question),

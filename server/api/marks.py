@@ -6,7 +6,7 @@ from apiflask import APIBlueprint
 from pydantic import Field
 
 from cbir.images import PictureId
-from cbir.searching.search import Said
+from cbir.searching.marking import Said
 from server.api.rounds import Filtered, Round, RoundQuery, Step, opened, round_of, step_of
 from server.api.shapes import PAGE, Count, Digest, Fractions, Input, Marked, Offset, Output, Upload
 from server.site import site

@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from cbir.ranking.hits import Hit, Mark
+from cbir.images import PictureId
+from cbir.ranking.hits import Hit
 from cbir.ranking.scope import Scope
 from cbir.searching.listing import Fold, Group
 from cbir.searching.search import Search
@@ -113,16 +114,16 @@ def step_of(search: Search, redo: bool) -> dict[str, Any] | None:
     return step._asdict() if step and (redo or search.text or not step.earliest) else None
 
 
-def summary_of(search: Search, marks: list[Mark], counted: list[Mark]) -> dict[str, Any]:
-    verdicts = [mark.verdict for mark in counted]
+def summary_of(search: Search, scope: Scope | None = None) -> dict[str, Any]:
+    yes, no = search.tally(scope)
     return {
         "id": search.id,
         "name": search.name,
         "text": search.text,
         "emphasis": search.emphasis,
-        "examples": [mark for mark in marks if mark.verdict == "example"][:_MOST_EXAMPLES],
-        "yes": verdicts.count("yes") + verdicts.count("example"),
-        "no": verdicts.count("no"),
+        "examples": search.examples()[:_MOST_EXAMPLES],
+        "yes": yes,
+        "no": no,
     }
 
 
@@ -147,10 +148,10 @@ def _questions(search: Search, scope: Scope, query: RoundQuery) -> list[Hit]:
 
 
 def round_of(search: Search, query: RoundQuery) -> dict[str, Any]:
-    scope, marks = query.scope(search), search.marks()
-    marked = {mark.picture: mark for mark in marks}
+    scope, concept = query.scope(search), search.concept_regions()
+    marked = {mark.picture: mark for mark in search.marks_on(PictureId(picture) for picture, _ in concept)}
     return {
-        **summary_of(search, marks, search.marks(scope)),
+        **summary_of(search, scope),
         **results_of(search, query, 0, query.n),
         "folder": key_of(os.fspath(scope.folder or "")),
         "label": scope.label or "",
@@ -162,8 +163,6 @@ def round_of(search: Search, query: RoundQuery) -> dict[str, Any]:
         "likely": search.likely_matches(scope),
         "questions": [match_of(hit) for hit in _questions(search, scope, query)],
         "concept": [
-            {**vars(marked[picture]), **part_of(region)}
-            for picture, region in search.concept_regions()
-            if picture in marked
+            {**vars(marked[picture]), **part_of(region)} for picture, region in concept if picture in marked
         ],
     }

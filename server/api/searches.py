@@ -56,9 +56,8 @@ class Searches(Output):
 
 
 def _listed(search: Search) -> dict[str, Any]:
-    marks = search.marks()
-    covers = [mark for mark in marks if mark.verdict in ("example", "yes")][:3]
-    return {**summary_of(search, marks, marks), "covers": covers}
+    covers = [mark for mark in search.marks() if mark.verdict in ("example", "yes")][:3]
+    return {**summary_of(search), "covers": covers}
 
 
 @blueprint.get("")

@@ -75,7 +75,7 @@ def status() -> dict[str, Any]:
         "reads_text": preset.reads_text,
         "device": device_of(preset),
         "generation": here.collection.db.generation,
-        "images": here.catalogue.count(),
+        "images": len(here.collection),
         "skipped": files.count_skipped(here.collection.db),
         "indexing": progress,
         "indexing_error": here.indexing.error,

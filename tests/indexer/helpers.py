@@ -2,8 +2,10 @@
 
 import io
 import os
+import re
 import sys
 import time
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
@@ -83,6 +85,27 @@ def assert_sound(store):
         """SELECT id FROM pictures WHERE NOT EXISTS (SELECT 1 FROM bags
            WHERE picture = pictures.id AND preset = (SELECT value FROM meta WHERE key = 'preset'))""",
     )
+    assert_totals(store)
+
+
+def assert_totals(store):
+    """What the triggers keep is what a scan finds."""
+    paths = [path for (path,) in query(store, "SELECT path FROM searchable WHERE frame = 0")]
+    directories = Counter(re.sub(rb"[^/\\]*\Z", b"", path) for path in paths)
+    assert dict(query(store, "SELECT * FROM directory_totals")) == directories
+    for kept, scanned in (
+        ("SELECT value FROM meta WHERE key = 'pictures'", "SELECT count(DISTINCT picture) FROM searchable"),
+        (
+            "SELECT * FROM month_totals",
+            "SELECT coalesce(substr(taken, 1, 7), ''), count(*) FROM facts GROUP BY 1",
+        ),
+        (
+            "SELECT digest FROM undetailed",
+            "SELECT digest FROM pictures WHERE id IN (SELECT picture FROM searchable EXCEPT "
+            "SELECT picture FROM things)",
+        ),
+    ):
+        assert sorted(query(store, kept)) == sorted(query(store, scanned))
 
 
 def wait_until(condition, seconds=120):

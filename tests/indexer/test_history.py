@@ -89,6 +89,7 @@ class History(RuleBasedStateMachine):
             "SELECT path, reason FROM files WHERE reason NOT NULL ORDER BY 1",
         )
         self.index(self.store), self.index(fresh)
+        assert_sound(self.store)
         assert contents(self.store) == contents(fresh)
         assert query(self.store, skipped) == query(fresh, skipped)
         assert results(self.store, self.anchor) == results(fresh, self.anchor)

@@ -4,7 +4,10 @@ import random
 
 import pytest
 
+from cbir import Collection
 from cbir.boxes import Box
+from cbir.errors import InvalidInput
+from cbir.searching.marking import Said
 from cbir.storage import labels, marks, searches
 from cbir.storage.marks import MarkRow
 
@@ -36,3 +39,15 @@ def test_marks_are_the_latest_of_the_steps_not_undone(collection, kind, seed):
             latest = {mark.picture: mark for step in done for mark in step}
             expected = [mark for mark in latest.values() if mark.verdict != "cleared"]
             assert marks.current(db, owner) == expected == seen.setdefault(marks.version(db, owner), expected)
+
+
+def test_marks_are_read_afresh_after_any_change_or_rollback(collection, samples):
+    search = collection.search(samples / "originals/dog.jpg")
+    with pytest.raises(InvalidInput):
+        search.mark_all([Said(samples / "originals/dog.jpg", "no")], keep_query=True)
+    assert search.tally() == (1, 0)
+    with Collection.open(collection.db.directory) as other:
+        other.open_search(search.id).mark(samples / "originals/cat.jpg", False)
+    assert search.tally() == (1, 1)
+    search.undo()
+    assert search.tally() == (1, 0)

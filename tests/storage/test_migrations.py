@@ -17,6 +17,7 @@ from cbir.errors import StoreError
 from cbir.images import PictureId
 from cbir.storage.database import FILE_NAME
 from cbir.storage.migrations import FORMAT
+from tests.indexer.helpers import assert_totals
 
 FORMAT_1 = Path(__file__).parent / "format1"
 HELD = json.loads((FORMAT_1 / "held.json").read_text())
@@ -56,6 +57,7 @@ def assert_whole(directory, preset):
         assert collection.images.pixels(upload).shape == (48, 64, 3)
         assert collection.db.rows("PRAGMA foreign_key_check") == []
         assert collection.db.value("PRAGMA user_version") == FORMAT
+    assert_totals(directory)
 
 
 @pytest.mark.parametrize("preset", HELD)

@@ -36,11 +36,11 @@ export async function search({ id, query, visit, signal }) {
   };
 }
 
-/** Its visit also holds the `filters`, the `tab`, the latest `round`, the `questions` in the strip, and `held`. */
 /** A no to a close-up is about that thing: the rest of its picture was not seen. */
 const refusing = (mark, { part, closeUp }) =>
   mark.verdict === "no" && closeUp ? { ...mark, boxes: part.boxes.slice(0, 1) } : mark;
 
+/** Its visit also holds the `filters`, the `tab`, the latest `round`, the `questions` in the strip, and `held`. */
 class SearchPage {
   constructor(id, { folder, label, fold, ...rest }, visit, signal) {
     Object.assign(this, { id, visit, signal, path: `searches/${encodeURIComponent(id)}` });
