@@ -25,7 +25,7 @@ from cbir.models.inputs import squashed
 from cbir.presets import PRESETS
 from indexer import detail, index_folders
 from indexer.executors import worker_count
-from indexer.pool import ONE_THREAD
+from indexer.pool import KEEP_MEMORY, ONE_THREAD
 from indexer.progress import Progress
 
 SAMPLES = Path(__file__).parent.parent / "sample_images"
@@ -90,7 +90,7 @@ def our_rate(folder: Path, preset: str, **options: Any) -> float:
 def peer_rate(peer: Callable[[Path], object], paths: list[Path], preset: str) -> float:
     """As many single-threaded processes as the indexer uses. The peer stores nothing."""
     workers = worker_count(PRESETS[preset])
-    os.environ.update(ONE_THREAD)
+    os.environ.update(ONE_THREAD | KEEP_MEMORY)
     with multiprocessing.get_context("spawn").Pool(workers) as pool:
         times = [(time.perf_counter(), done) for done, _ in enumerate(pool.imap_unordered(peer, paths))]
     return steady_rate(times[workers - 1 :])

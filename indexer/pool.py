@@ -21,6 +21,8 @@ ONE_THREAD = dict.fromkeys(
     ),
     "1",
 )
+KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**24), "MALLOC_TRIM_THRESHOLD_": str(2**26)}
+"""glibc would hand each picture's arrays back to the system, and fault them in again for the next."""
 _KILLED = -9
 
 
@@ -38,7 +40,12 @@ class _Process:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env={**os.environ, **ONE_THREAD, "PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+            env={
+                **os.environ,
+                **ONE_THREAD,
+                **KEEP_MEMORY,
+                "PYTHONPATH": os.pathsep.join(map(str, sys.path)),
+            },
             # Ctrl-C is for the parent, which saves what is done.
             start_new_session=True,
         )
