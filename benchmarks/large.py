@@ -4,7 +4,7 @@ A mixed picture takes its masks and thumbnail from one real picture. Each of its
 picture's, or with a chance of up to a half one of a second picture's, blended with up to 40% of a third
 region, as a shifted boundary would. Its whole block blends the two pictures' in the same proportion.
 Its things are swapped in the same way, and each takes up to 40% of its values from a third thing.
-The files lie in ten folders that do not exist.
+The files lie in ten folders that do not exist, and were taken in ten years and fifty towns.
 """
 
 from itertools import islice
@@ -15,11 +15,12 @@ import numpy as np
 from benchmarks.data import WORK, Dataset
 from cbir import Collection
 from cbir.boxes import Box
+from cbir.facts.values import PLACE_LEVELS, Facts
 from cbir.images import PictureId
 from cbir.learning.bags import Bags
 from cbir.ranking.keeper import update_index
 from cbir.records import StoredBags, neural, put_neural
-from cbir.storage import files, pictures, things
+from cbir.storage import facts, files, pictures, things
 from cbir.storage.database import Database
 
 ROOT = "/mixed"
@@ -118,12 +119,24 @@ class Oracle:
         return next(islice(relevant, nth, None))
 
 
+def _date(db: Database) -> None:
+    rng = np.random.default_rng(0)
+    with db.transaction():
+        for path, _ in facts.unread(db, b"", -1):
+            taken, town = (
+                f"{rng.integers(2015, 2025)}-{rng.integers(1, 13):02}-01",
+                f"Town {rng.integers(50)}",
+            )
+            facts.put(db, path, Facts("photo", taken, places=((PLACE_LEVELS[0], town),)))
+
+
 def mixed_collection(real: Collection, size: int, detailed: bool = True) -> Path:
     """Made once, and kept."""
     directory = WORK / f"mixed-{real.preset.name}-{size}{'' if detailed else '-quick'}"
     db = Database(directory, real.preset)
     if not db.value("SELECT count(*) FROM folders"):
         fill(db, real, size, detailed)
+    _date(db)
     update_index(db)
     db.close()
     return directory

@@ -2,8 +2,8 @@
 
     python -m benchmarks.page http://127.0.0.1:8765/
 
-Give the address that `cbir serve` printed. Each run has an empty browser cache, and deletes
-the search that it makes.
+Give the address that `cbir serve` printed. Each run has an empty browser cache, starts from
+another picture, and deletes the search that it makes.
 """
 
 import json
@@ -81,14 +81,14 @@ def memory(page: Page, name: str) -> dict[str, float]:
     }
 
 
-def one_run(page: Page, url: str, seconds: float, depths: tuple[int, ...]) -> dict[str, float]:
+def one_run(page: Page, url: str, nth: int, seconds: float, depths: tuple[int, ...]) -> dict[str, float]:
     page.goto(url, wait_until="commit")
     times = {"first paint": page.wait_for_function(_FIRST_PAINT).json_value()}
     times["first screen of pictures"] = pictures_in_view(page)
     times |= scrolling(page, "scrolling the overview", seconds)
 
     start = now(page)
-    page.get_by_label("More like this").first.dispatch_event("click")
+    page.get_by_label("More like this").nth(nth).dispatch_event("click")
     page.wait_for_selector(".strip")
     times["click to first screen of results"] = pictures_in_view(page) - start
     answers = []
@@ -114,9 +114,9 @@ def main(url: str, runs: int, seconds: float, depths: tuple[int, ...]) -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
         measured = []
-        for _ in range(runs):
+        for nth in range(runs):
             with browser.new_context(viewport={"width": 1440, "height": 900}) as context:
-                measured.append(one_run(context.new_page(), url, seconds, depths))
+                measured.append(one_run(context.new_page(), url, nth, seconds, depths))
     medians = {name: round(float(np.median([run[name] for run in measured])), 1) for name in measured[0]}
     click.echo(json.dumps(medians, indent=1))
 

@@ -7,6 +7,7 @@ from cbir.products import product
 _ZERO, _STEPS = 128, 200
 """The code for 0, and the codes in a length of 1. A unit vector of some hundred axes stays within range."""
 _TOP = 63
+_PART = 1024
 
 
 def is_coded(rows: np.ndarray) -> bool:
@@ -40,5 +41,11 @@ def scores(codes: np.ndarray, points: np.ndarray) -> np.ndarray:
     first, scales = in_bytes(points, _TOP)
     second, finer = in_bytes(points - (first * scales).T, _TOP)
     weights, scales = np.hstack([first, second]), np.append(scales, finer) / _STEPS
-    parts = product(codes, weights, scales, -_ZERO * scales * weights.sum(axis=0, dtype=np.float32))
+    shifts, parts = (
+        -_ZERO * scales * weights.sum(axis=0, dtype=np.float32),
+        np.empty((len(codes), len(scales)), np.float32),
+    )
+    for start in range(0, len(codes), _PART):
+        # The product reads in stripes, which is slow from memory. A copy brings the rows into the cache.
+        parts[start : start + _PART] = product(codes[start : start + _PART].copy(), weights, scales, shifts)
     return parts[:, : len(points)] + parts[:, len(points) :]

@@ -28,12 +28,12 @@ def matching_parts(
     unpointed: the share of the concept's examples that came without a box.
     """
     found: list[list[Part]] = [[] for _ in ids]
-    if concept.things is not None and bags.things is not None:
-        stored, scores = things.read(embedder.db, ids), concept.scores(bags)
-        records = Bags.bare(stored.records, stored.sizes)
-        point = concept.things.mean(axis=0)
-        for i in np.flatnonzero(bags.things.sizes).tolist():
-            found[i] = _things(records.bag(i), bags.things.bag(i), point, float(scores[i]))
+    if concept.things is not None and bags.things is not None and bags.things.sizes.any():
+        held, detailed = np.flatnonzero(bags.things.sizes), bags.detailed()
+        records, point = things.read(embedder.db, ids[held]).records, concept.things.mean(axis=0)
+        parts = _things(records, detailed.of_things, point, concept.scores(detailed))
+        for i, own in zip(held.tolist(), parts, strict=True):
+            found[i] = own
     if len(rest := np.flatnonzero([not parts for parts in found])):
         for i, region in zip(
             rest.tolist(),
@@ -44,16 +44,26 @@ def matching_parts(
     return found
 
 
-def _things(records: np.ndarray, vectors: np.ndarray, point: np.ndarray, score: float) -> list[Part]:
-    """The best thing, and those that fit nearly as well or would make the picture a match without it.
+def _things(records: np.ndarray, bags: Bags, point: np.ndarray, scores: np.ndarray) -> list[list[Part]]:
+    """Each bag's best thing, and those that fit nearly as well or would make it a match without that one.
 
     A part of an object has the patches of the whole, so the detector's own view counts for more here.
     """
-    fits = vectors @ point
-    signs = np.stack([fits, vectors[:, BLOCKS[0]] @ point[BLOCKS[0]], records["objectness"]])
-    order = np.argsort(-np.array([1, _DETECTOR, _OBJECTNESS]) / (signs.std(axis=1) + 1e-6) @ signs)
-    enough = (fits >= _TWIN * fits.max()) | (fits >= _KIN * fits.max()) & (fits - fits.max() + score > 0)
-    boxes = thing_boxes(records)[[order[0], *order[1:][enough[order[1:]]]]]
+    points = np.stack([point, np.where(np.arange(len(point)) < BLOCKS[0].stop, point, 0)])
+    signs = np.column_stack([bags.dot(points), records["objectness"]])
+    centred = signs - (bags.sum(signs) / bags.sizes[:, None])[bags.owner]
+    spreads = np.sqrt(bags.sum(centred**2) / bags.sizes[:, None])[bags.owner]
+    order = np.lexsort((-centred / (spreads + 1e-6) @ [1, _DETECTOR, _OBJECTNESS], bags.owner))
+    fits, best = signs[order, 0], bags.max(signs[:, 0])[bags.owner]
+    enough = (fits >= _TWIN * best) | (fits >= _KIN * best) & (fits - best + scores[bags.owner] > 0)
+    enough[bags.starts] = True
+    return list(
+        map(_apart, np.split(thing_boxes(records)[order[enough]], np.cumsum(enough)[bags.starts[1:] - 1]))
+    )
+
+
+def _apart(boxes: np.ndarray) -> list[Part]:
+    """Without those that lie inside an earlier one, or around it."""
     inside = shared_areas(boxes, boxes) > _INSIDE * np.minimum.outer(areas(boxes), areas(boxes))
     kept: list[int] = []
     for i in range(len(boxes)):
