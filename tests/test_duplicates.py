@@ -11,6 +11,7 @@ from cbir import Collection
 from cbir.images import PictureId
 from cbir.searching.listing import Listing
 from cbir.searching.marking import Said
+from cbir.storage.fingerprints import Fingerprints
 from indexer import index_folders
 
 
@@ -131,3 +132,20 @@ def test_a_mark_reaches_every_copy_but_one_marked_differently_and_is_undone_as_o
     assert said == {"2-coarse": ("no", None), "2-original": yes, "2-half": yes}
     search.undo()
     assert len(search.marks()) == 2
+
+
+def test_scanning_and_hashing_find_the_same_near_prints(collection):
+    db, rng = collection.db, np.random.default_rng(0)
+    bits = np.unpackbits(np.frombuffer(db.value("SELECT fingerprint FROM pictures WHERE id = 1"), np.uint8))
+
+    def add(flips):
+        changed = np.packbits(bits ^ (rng.permutation(256) < flips)).tobytes()
+        return db.value("INSERT INTO pictures VALUES (NULL, ?, 1, 1, ?) RETURNING id", str(flips), changed)
+
+    prints, near = Fingerprints(db), [add(2), add(15)]
+    add(17)
+    assert prints.near([1], 16) == {1: near}
+    prints.hash()
+    assert prints.near([1], 16) == {1: near}
+    nearest = add(1)
+    assert prints.near([1], 16) == {1: [nearest, *near]}

@@ -31,7 +31,7 @@ class Duplicates:
         self._alike = lru_cache(2**16)(self._find_alike)
 
     def warm(self) -> None:
-        self.prints.catch_up()
+        self.prints.hash()
 
     def groups(self, ids: Ids) -> dict[int, list[int]]:
         """For each picture that has searchable copies: them and it, the best first."""

@@ -115,6 +115,11 @@ class Embedder:
         bags, places = self.shelved(ids)
         return (bags if with_things else replace(bags, things=None)).take(places)
 
+    def passing(self, ids: Ids) -> Bags:
+        """The same, for pictures that are too many to keep: those not kept already push no others out."""
+        kept = all(each in self._shelf.places for each in np.asarray(ids).tolist())
+        return self(ids) if kept else self.read(ids)
+
     def wholes(self, ids: Ids) -> np.ndarray:
         bags, places = self.shelved(ids)
         return bags.whole[places]

@@ -96,10 +96,10 @@ class Ranker:
 
     def hits(self, ids: np.ndarray) -> list[Hit]:
         """A hit for each file of the corpus that holds one of the pictures, in their order."""
-        found = []
+        found, bags_of = [], self.corpus.bags if len(ids) <= _CHUNK else self.corpus.bags.passing
         for part in np.split(ids, range(_CHUNK, len(ids), _CHUNK)) if len(ids) else []:
             bags, holders, rows = (
-                self.corpus.bags(part),
+                bags_of(part),
                 self.corpus.holders(part),
                 pictures.rows(self.corpus.db, part),
             )

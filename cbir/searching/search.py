@@ -112,6 +112,14 @@ class Search(Marking):
         return self._hits(ranker, scores, boxes)
 
     @one_thread
+    def count_matches(self, within: Within = None) -> tuple[int, int]:
+        """How many pictures and files `matches` would give, without the cost of their boxes."""
+        ranker = self._ranker(within)
+        holders = ranker.corpus.holders(ids := list(self._order.matches(ranker, self.line(within))))
+        shown = {file.path: picture for picture in ids[::-1] for file in holders.get(picture, [])}
+        return len(set(shown.values())), len(shown)
+
+    @one_thread
     def chosen(
         self, images: Mapping[Source, Boxes | None], within: Within = None, copies: bool = False
     ) -> list[Hit]:

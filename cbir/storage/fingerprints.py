@@ -61,30 +61,44 @@ class Fingerprints:
     def __init__(self, db: Database) -> None:
         self._db, self._lock = db, threading.Lock()
         self._all = faiss.IndexBinaryFlat(_BITS)
-        self._hashed = faiss.IndexBinaryMultiHash(_BITS, _WORDS, _BITS // _WORDS)
+        self._hashed: faiss.IndexBinary | None = None
         self._ids, self._asked = np.zeros(0, np.int64), 0
 
-    def catch_up(self, hashing: bool = True) -> None:
+    def _caught_up(self) -> faiss.IndexBinary:
+        """The quickest index that there is so far. The caller holds the lock."""
         sql = "SELECT id, fingerprint FROM pictures WHERE id > ? ORDER BY id LIMIT ?"
+        while rows := self._db.rows(sql, int(self._ids[-1:].sum()), _CHUNK):
+            ids, prints = _split(rows)
+            self._all.add(prints)
+            self._ids = np.append(self._ids, ids)
+        if self._hashed is None:
+            return self._all
+        if new := self._all.ntotal - self._hashed.ntotal:
+            self._hashed.add(self._all.reconstruct_n(self._hashed.ntotal, new))
+        return self._hashed
+
+    def hash(self) -> None:
+        """Make the hash tables. Meanwhile other threads scan."""
         with self._lock:
-            while rows := self._db.rows(sql, int(self._ids[-1:].sum()), _CHUNK):
-                ids, prints = _split(rows)
-                self._all.add(prints)
-                self._ids = np.append(self._ids, ids)
-            if hashing and (new := self._all.ntotal - self._hashed.ntotal):
-                self._hashed.add(self._all.reconstruct_n(self._hashed.ntotal, new))
+            if self._caught_up() is self._hashed:
+                return
+            prints = self._all.reconstruct_n(0, self._all.ntotal)
+        (hashed := faiss.IndexBinaryMultiHash(_BITS, _WORDS, _BITS // _WORDS)).add(prints)
+        with self._lock:
+            self._hashed = hashed
 
     def near(self, ids: Ids, bits: int) -> dict[int, list[int]]:
         """The others within so many bits of each picture, the nearest first. One with none is left out."""
         self._asked += len(ids)
-        self.catch_up(hashing := self._hashed.ntotal > 0 or self._asked > _SCANS)
+        if self._asked > _SCANS:
+            self.hash()
         asked, prints = _split(
             self._db.rows(f"SELECT id, fingerprint FROM pictures WHERE id {IN_LIST}", as_list(ids))
         )
         if not asked:
             return {}
         with self._lock:
-            limits, distances, rows = (self._hashed if hashing else self._all).range_search(prints, bits + 1)
+            limits, distances, rows = self._caught_up().range_search(prints, bits + 1)
             found = self._ids[rows]
         near = {}
         for i in np.flatnonzero(np.diff(limits) > 1):
@@ -95,12 +109,12 @@ class Fingerprints:
 
     def turned(self, ids: Ids) -> Iterator[tuple[int, int]]:
         """Each picture with the few that are like it under some turn, or none, whatever their tone."""
-        self.catch_up()
+        self.hash()
         for start in range(0, len(ids), _CHUNK):
             sql = f"SELECT id, fingerprint FROM pictures WHERE id {IN_LIST}"
             asked, prints = _split(self._db.rows(sql, as_list(ids[start : start + _CHUNK])))
             for each in _turns(prints):
                 with self._lock:
-                    distances, rows = self._hashed.search(each, _TURNED_NEAREST)
+                    distances, rows = self._caught_up().search(each, _TURNED_NEAREST)
                 for i, j in np.argwhere((distances <= _TURNED_BITS) & (rows >= 0)):
                     yield asked[i], int(self._ids[rows[i, j]])

@@ -102,7 +102,10 @@ def select(body: NewSelection) -> dict[str, str]:
 @blueprint.output(Counts)
 def count(search: str, query: SetQuery) -> dict[str, int]:
     """Count exactly what an export would hold."""
-    hits = query.hits(site().collection.open_search(search))
+    found = site().collection.open_search(search)
+    if not query.selection:
+        return dict(zip(("pictures", "files"), found.count_matches(query.scope(found)), strict=True))
+    hits = query.hits(found)
     return {"pictures": len({hit.picture for hit in hits}), "files": len(hits)}
 
 

@@ -190,3 +190,12 @@ def test_a_first_start_with_no_model_shows_its_download(page, samples, tmp_path)
         expect(page.get_by_role("complementary", name="Indexing")).to_contain_text(
             re.compile("Downloading.* of 30 MB")
         )
+
+
+def test_the_page_names_the_device_or_why_it_cannot_be_used(page, server):
+    page.goto(server.url)
+    expect(page.locator(".intro")).to_contain_text("Running on the CPU")
+    fault = {**server.get("status"), "device": "The GPU cannot be used."}
+    page.route("**/api/status", lambda route: route.fulfill(json=fault))
+    page.reload()
+    expect(page.locator("#warnings")).to_contain_text("The GPU cannot be used.")

@@ -11,6 +11,9 @@ export async function readStatus() {
   store.set({ status, edition: `${status.generation} ${Boolean(status.indexing)}`, silence: null });
 }
 
+/** "CPU" or "GPU"; or undefined, if the status has in its place why the GPU cannot be used. */
+export const deviceName = () => ({ cpu: "CPU", gpu: "GPU" })[store.status.device];
+
 export async function followStatus() {
   store.on(["status", "silence"], showActivity);
   store.on(["status", "dismissed"], showWarnings);
@@ -34,10 +37,11 @@ function showActivity() {
 
 /** Each goes when its cause does, or when it is dismissed. */
 function showWarnings() {
-  const { indexing_error: error, missing_folders: missing } = store.status;
+  const { indexing_error: error, missing_folders: missing, device } = store.status;
   const cure =
     "Its pictures are still found, but only small. Plug its drive in, or forget it with cbir remove.";
   const warnings = [
+    !deviceName() && device,
     error && `Indexing stopped. ${error}`,
     ...missing.map((path) => `${path} is missing or empty. ${cure}`),
   ];
@@ -52,12 +56,12 @@ function showWarnings() {
 }
 
 function progress({ stage, done, total, unit, rate, seconds_left: left }) {
-  const { images, device } = store.status;
+  const { images } = store.status;
   const facts = [
     total ? `${number(done)} of ${number(total)} ${unit}`.trim() : done > 0 && number(done),
     rate > 0 && `${rate.toFixed(rate < 10 ? 1 : 0)} ${unit && `${unit} `}a second`,
     left > 0 && `${duration(left)} left`,
-    !unit && rate > 0 && `on the ${device.toUpperCase()}`,
+    !unit && rate > 0 && deviceName() && `on the ${deviceName()}`,
   ];
   return [
     h("b", null, stage),

@@ -7,6 +7,7 @@ import { Grid } from "../grid.js";
 import { PAGE, byKey } from "../paging.js";
 import { thumbnailUrl } from "../picture.js";
 import { go, link, reload } from "../routes.js";
+import { deviceName } from "../status.js";
 import { store } from "../store.js";
 import { labelButton, selectAllButton, selectionBar, updateButton } from "../toolbar.js";
 import { button, icon, notice } from "../widgets.js";
@@ -67,12 +68,13 @@ export async function browse({ query, visit, signal }) {
   store.watch(["edition"], catchUp, signal);
 
   const advice = `Open one and click the part you mean, or drop in a picture of your own${store.status.reads_text ? ", or describe it in words" : ""}.`;
+  const device = deviceName() && h("small", null, ` Running on the ${deviceName()}.`);
   return {
     title: visit.listing.trail.at(-1)?.name ?? "Browse",
     content: h(
       "div.page",
       null,
-      h("header.intro", null, title, selectAllButton(visit), h("p", null, total, advice)),
+      h("header.intro", null, title, selectAllButton(visit), h("p", null, total, advice, device)),
       shelf,
       narrowing,
       grid.element,
