@@ -99,8 +99,8 @@ def marked_search(mixed: Collection, oracle: Oracle, label: str, marks: int) -> 
     return search.id
 
 
-def peer_rounds(mixed: Collection, marks: Iterable[int]) -> dict[int, list[float]]:
-    """Logistic regression on whole images, then faiss for the top 20; with no HTTP or storage."""
+def peer_rounds(mixed: Collection, marks: Iterable[int]) -> dict[str, list[float]]:
+    """Logistic regression on whole images, then the top 20 by faiss or by a scan; with no HTTP or storage."""
     corpus = mixed.corpus()
     vectors = np.vstack(
         [neural(corpus.bags.stored(part).whole) for part in np.array_split(corpus.ids, corpus.size // 1000)]
@@ -111,13 +111,20 @@ def peer_rounds(mixed: Collection, marks: Iterable[int]) -> dict[int, list[float
     index.add(vectors)
     index.k_factor, faiss.extract_index_ivf(index).nprobe = 10, lists // 3
 
-    @one_thread
-    def one(count: int) -> None:
-        index.search(
-            peers.fitted_logistic(vectors[: count // 2], vectors[count // 2 : count], vectors)[0][None], 20
-        )
+    tops = {
+        "faiss": lambda point: index.search(point[None], 20),
+        "a scan": lambda point: np.argpartition(-(vectors @ point), 20),
+    }
 
-    return {count: [seconds(partial(one, count)) for _ in range(CLICKS)] for count in marks}
+    @one_thread
+    def one(count: int, way: str) -> None:
+        tops[way](peers.fitted_logistic(vectors[: count // 2], vectors[count // 2 : count], vectors)[0])
+
+    return {
+        f"{count} marks, {way}": [seconds(partial(one, count, way)) for _ in range(CLICKS)]
+        for count in marks
+        for way in tops
+    }
 
 
 def measure(dataset: Dataset, real: Collection, size: int, detail: bool) -> None:
@@ -153,8 +160,8 @@ def measure(dataset: Dataset, real: Collection, size: int, detail: bool) -> None
             print(f"  server memory {server.memory_info().rss / 1e9:.2f} GB")
         for search in mixed.searches(named=False):
             search.delete()
-        for marks, times in peer_rounds(mixed, searches).items():
-            report(f"peer's round, {marks} marks", times)
+        for name, times in peer_rounds(mixed, searches).items():
+            report(f"peer's round, {name}", times)
     query = [*CBIR, "search", dataset.queries[0][0], "--collection", directory]
     report(
         "cold `cbir search`, new image", [seconds(partial(subprocess.check_output, query)) for _ in range(2)]

@@ -211,16 +211,17 @@ class IndexedCorpus(Corpus):
     def _settled(self, concept: Concept, shortlist: np.ndarray, count: int) -> Ranking:
         """Score it exactly, from its head, until its last third brings no leader.
 
-        How wrong faiss's order is depends on the concept. Under an emphasis, the last half must bring none.
+        How wrong faiss's order is depends on the concept. Under an emphasis, that is the last half.
         Things cost several times as much to score, so there a leader or two may still be found late.
         """
         spare, late = (_SPARE, 0) if concept.things is None else (_SPARE // 2, count // 30)
-        head, read, ranking = 1 / 2 if concept.emphasised else 2 / 3, 0, NOTHING
+        head, watched = (1 / 2, count // 2) if concept.emphasised else (2 / 3, count // 3)
+        read, ranking = 0, NOTHING
         while read < len(shortlist):
             part = shortlist[read : max(count + spare, read * 3 // 2)]
             ids, read = self.among(part), read + len(part)
             ranking = ranking.joined(Ranking(ids, self.bags.passing_scores(concept, ids)))
-            leaders, scored = np.argsort(-ranking.scores)[: count // 3], len(ranking.ids)
+            leaders, scored = np.argsort(-ranking.scores)[:watched], len(ranking.ids)
             if scored >= count + spare // 2 and (leaders > scored * head).sum() <= late:
                 break
         return ranking
