@@ -52,7 +52,7 @@ def remove_folders(
         if forget_marks or pictures.count(db) < held:
             for index in db.directory.glob("*.faiss"):  # It has their rows, and `finish` makes it anew.
                 index.unlink()
-            spaces.forget(db)
+            spaces.forget(db)  # They are averages of pictures.
             db.touch()
         finish(db, control)
         db.scrub(thoroughly=forget_marks)

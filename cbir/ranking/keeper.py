@@ -86,6 +86,8 @@ def update_index(db: Database) -> None:
         same &= _updated(db, ThingIndex, _train_things, things.count(db))
     else:
         (db.directory / ThingIndex.FILE_NAME).unlink(missing_ok=True)
+    if large:
+        spaces.forget(db)  # The faiss files have their own.
     if not same:
         with db.transaction():
             db.touch()

@@ -12,7 +12,7 @@ from cbir.storage.database import Database
 from cbir.storage.files import PathLike
 from cbir.text import checked_text
 
-FACTS = files.Filter._fields[2:]
+FACTS = tuple(field for field in files.Filter._fields if field not in ("folder", "among"))
 
 
 @dataclass(frozen=True)

@@ -34,5 +34,4 @@ def fitted(
 
 
 def forget(db: Database) -> None:
-    """They are averages of pictures, which may have been erased."""
     db.rows("DELETE FROM spaces")

@@ -78,7 +78,7 @@ class Describer:
             picture.width,
             picture.height,
             fingerprint(picture.pixels),
-            encode_preview(picture.pixels, THUMBNAIL_SIDE, quality=60),
+            encode_preview(picture.pixels, THUMBNAIL_SIDE, quality=56),
             self.preset.name,
             whole.tobytes(),
             regions.tobytes(),
