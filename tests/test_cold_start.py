@@ -40,3 +40,11 @@ def test_the_indexers_space_is_the_one_that_fitting_gives(collection, monkeypatc
 def test_no_space_outlives_the_pictures_that_it_was_fitted_to(collection, samples):
     remove_folders([samples], collection.db.directory, forget_marks=True)
     assert not collection.db.rows("SELECT 1 FROM spaces")
+
+
+def test_fitting_a_space_does_not_wait_for_a_writer(collection):
+    collection.db.rows("DELETE FROM spaces")
+    with Collection.open(collection.db.directory) as reader, collection.db.transaction():
+        assert reader.corpus().size == len(collection)
+        assert reader.db.value("PRAGMA busy_timeout") > 0
+    assert not collection.db.rows("SELECT 1 FROM spaces")

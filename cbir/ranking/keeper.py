@@ -52,6 +52,14 @@ def _detailed(db: Database) -> int:
     return things.count(db, _THINGS_FITTED_ON)
 
 
+def _keep_spaces(db: Database) -> None:
+    """So that the first search need not fit them."""
+    if files.count_pictures(db):
+        _fit_space(db)
+    if _detailed(db):
+        _fit_things(db)
+
+
 def _train_regions(db: Database) -> RegionIndex:
     return RegionIndex.train(db, _fit_space(db), files.count_pictures(db))
 
@@ -78,9 +86,7 @@ def update_index(db: Database) -> None:
     large = (size := files.count_pictures(db)) > corpus.EXACT_LIMIT
     if not large:
         (db.directory / RegionIndex.FILE_NAME).unlink(missing_ok=True)
-        # So that the first search finds them kept.
-        for fit in [_fit_space] * bool(size) + [_fit_things] * bool(_detailed(db)):
-            fit(db)
+        _keep_spaces(db)
     same = large and _updated(db, RegionIndex, _train_regions, size)
     if large and _detailed(db) == _THINGS_FITTED_ON:
         same &= _updated(db, ThingIndex, _train_things, things.count(db))

@@ -18,6 +18,7 @@ from cbir.storage.migrations import FORMAT
 IN_LIST = "IN (SELECT value FROM json_each(?))"
 """SQL that tests against any number of ids, given as one `as_list` parameter."""
 
+_WAIT_SECONDS = 60
 T = TypeVar("T")
 
 
@@ -87,7 +88,7 @@ class Database:
     def _connection(self) -> sqlite3.Connection:
         if not hasattr(self._local, "connection"):
             connection = sqlite3.connect(
-                self._path, timeout=60, isolation_level=None, check_same_thread=False
+                self._path, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False
             )
             connection.execute("PRAGMA foreign_keys = ON")
             connection.execute("PRAGMA synchronous = FULL")
@@ -158,6 +159,15 @@ class Database:
             connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             with connection:
                 yield
+
+    def write_if_free(self, sql: str, *parameters: Any) -> None:
+        """For what can be done without: neither another writer nor a full disk holds the caller up."""
+        self.rows("PRAGMA busy_timeout = 0")
+        try:
+            with suppress(StoreError):
+                self.rows(sql, *parameters)
+        finally:
+            self.rows(f"PRAGMA busy_timeout = {1000 * _WAIT_SECONDS}")
 
     def until_changed(self, read: Callable[..., T], *arguments: Hashable) -> T:
         """`read(self, *arguments)`, which is remembered until anything is written. Do not alter it."""

@@ -3,11 +3,9 @@
 import hashlib
 import io
 from collections.abc import Callable
-from contextlib import suppress
 
 import numpy as np
 
-from cbir.errors import StoreError
 from cbir.storage import pictures
 from cbir.storage.database import Database
 
@@ -28,8 +26,7 @@ def fitted(
             return dict(np.load(io.BytesIO(kept), allow_pickle=False))
         arrays, file = fit(ids), io.BytesIO()
     np.savez(file, **arrays)  # type: ignore[arg-type]
-    with suppress(StoreError):  # A full disk should not stop a search.
-        db.rows("INSERT OR REPLACE INTO spaces VALUES (?, ?, ?)", kind, stamp, file.getvalue())
+    db.write_if_free("INSERT OR REPLACE INTO spaces VALUES (?, ?, ?)", kind, stamp, file.getvalue())
     return arrays
 
 

@@ -213,6 +213,7 @@ def test_the_likeliest_things_give_the_exact_score():
     blocks = [rng.normal(size=(600, width)).astype(np.float32) for width in STORED.values()]
     stored = StoredThings(packed(np.zeros((600, 4)), np.zeros(600), blocks), np.array([0, *[20] * 30, 0]))
     space, points = ThingSpace.fit(stored), rng.normal(size=(2, WIDTH)).astype(np.float32)
+    assert space.sieve(points, 3)(StoredThings.of([b"", b""])).sizes.tolist() == [0, 0]
     every, few = space.embed(stored), space.sieve(points, 3)(stored)
     assert few.sizes.max() <= 6
     np.testing.assert_allclose(
