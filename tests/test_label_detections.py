@@ -24,7 +24,7 @@ def scenes(samples, subjects, tmp_path_factory):
     grounds = [
         path for path in sorted((samples / "mountains").iterdir()) if str(path) not in subjects["dahlia"]
     ]
-    for i, ground in enumerate(grounds[:8]):
+    for i, ground in enumerate(grounds[:12]):
         scene, path = Image.open(ground).resize((500, 400)), str(folder / f"{i}.png")
         truth[path] = [(x, y, x + 0.2, y + 0.25) for x, y in SPOTS[: (i + 1) % 4]]
         for x, y, *_ in truth[path]:
@@ -43,7 +43,7 @@ def detailed(scenes, tmp_path):
 @pytest.mark.parametrize("name", ["flower", "k7"])
 def test_every_object_is_detected_proposed_and_exported(detailed, scenes, name):
     labelling, truth = detailed.labelling([name]), scenes[1]
-    for path in list(truth)[:4]:
+    for path in list(truth)[:8]:
         labelling.answer(path, name, bool(truth[path]), boxes=truth[path], complete=True)
     found = labelling.detections()
     right = [
@@ -51,10 +51,10 @@ def test_every_object_is_detected_proposed_and_exported(detailed, scenes, name):
         for path in truth
         for each in found[path]
     ]
-    assert all(right) and len(right) in (11, 12)
+    assert all(right) and len(right) == sum(map(len, truth.values()))
     assert [each.box for each in found[list(truth)[1]]] == truth[list(truth)[1]]
     predicted = list(labelling.predicted(name))
-    assert {hit.path for hit in predicted} == set(list(truth)[4:7])
+    assert {hit.path for hit in predicted} == set(list(truth)[8:11])
     assert all(hit.boxes == [each.box for each in found[hit.path]] for hit in predicted)
     assert len(json.loads(b"".join(labels_coco(detailed, predictions=True)))["annotations"]) == len(right)
     assert sum(map(len, labelling.detections(threshold=-20).values())) > 40

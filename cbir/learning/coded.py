@@ -1,4 +1,4 @@
-"""Vectors kept in a byte for each value: a quarter of the memory, and several times as quick to score."""
+"""Vectors kept in a byte for each value: a quarter of the memory, and quicker to copy and score."""
 
 import numpy as np
 
@@ -41,10 +41,8 @@ def scores(codes: np.ndarray, points: np.ndarray) -> np.ndarray:
     first, scales = in_bytes(points, _TOP)
     second, finer = in_bytes(points - (first * scales).T, _TOP)
     weights, scales = np.hstack([first, second]), np.append(scales, finer) / _STEPS
-    shifts, parts = (
-        -_ZERO * scales * weights.sum(axis=0, dtype=np.float32),
-        np.empty((len(codes), len(scales)), np.float32),
-    )
+    shifts = -_ZERO * scales * weights.sum(axis=0, dtype=np.float32)
+    parts = np.empty((len(codes), len(scales)), np.float32)
     for start in range(0, len(codes), _PART):
         # The product reads in stripes, which is slow from memory. A copy brings the rows into the cache.
         parts[start : start + _PART] = product(codes[start : start + _PART].copy(), weights, scales, shifts)

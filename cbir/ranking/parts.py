@@ -57,9 +57,8 @@ def _things(records: np.ndarray, bags: Bags, point: np.ndarray, scores: np.ndarr
     fits, best = signs[order, 0], bags.max(signs[:, 0])[bags.owner]
     enough = (fits >= _TWIN * best) | (fits >= _KIN * best) & (fits - best + scores[bags.owner] > 0)
     enough[bags.starts] = True
-    return list(
-        map(_apart, np.split(thing_boxes(records)[order[enough]], np.cumsum(enough)[bags.starts[1:] - 1]))
-    )
+    cuts = np.cumsum(enough)[bags.starts[1:] - 1]
+    return [_apart(boxes) for boxes in np.split(thing_boxes(records)[order[enough]], cuts)]
 
 
 def _apart(boxes: np.ndarray) -> list[Part]:
