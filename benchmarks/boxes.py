@@ -6,9 +6,9 @@ from collections import defaultdict
 import numpy as np
 
 from benchmarks.data import Dataset
-from cbir.boxes import Box
+from cbir.core.boxes import Box
+from cbir.core.overlaps import overlaps
 from cbir.labels.detecting import Detection
-from cbir.overlaps import overlaps
 
 RIGHT = 0.5
 

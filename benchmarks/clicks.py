@@ -16,10 +16,10 @@ import numpy as np
 from benchmarks.boxes import RIGHT, Truth
 from benchmarks.data import Dataset
 from benchmarks.labelling import fresh
-from cbir.boxes import Box
+from cbir.core.boxes import Box
+from cbir.core.overlaps import overlaps
 from cbir.labels.answers import Said
 from cbir.labels.labelling import Labelling
-from cbir.overlaps import overlaps
 
 _WAYS = ("questions", "quick-questions", "random", "random-with-proposals")
 _PICTURES = (0, 10, 25, 50, 75, 100, 200)

@@ -13,8 +13,8 @@ import click
 from distributed import Client
 
 from benchmarks.indexing import count_option, make_pictures, our_rate, scratch, seconds, source_option
-from cbir.presets import PRESETS
-from cbir.records import Description, region_type, whole_type
+from cbir.core.presets import PRESETS
+from cbir.features.records import Description, region_type, whole_type
 from cbir.storage.database import Database
 from indexer.cluster import local_cluster
 from indexer.control import Control

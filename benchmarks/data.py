@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from cbir import Collection
-from cbir.boxes import Box
-from cbir.overlaps import overlaps
+from cbir.core.boxes import Box
+from cbir.core.overlaps import overlaps
 from indexer import index_folders
 
 WORK = Path(__file__).parent / "work"

@@ -17,13 +17,13 @@ from PIL import Image, ImageEnhance, ImageOps
 
 from benchmarks.data import WORK
 from cbir import Collection
-from cbir.presets import preset_named
-from cbir.reading.decode import Picture
-from cbir.records import whole_type
+from cbir.core.presets import preset_named
+from cbir.decoding.decode import Picture
+from cbir.features.describe import Describer
+from cbir.features.records import whole_type
 from cbir.storage import ledger, pictures
 from cbir.storage.database import Database
 from cbir.storage.files import stamp
-from cbir.vision.describe import Describer
 from indexer import index_folders
 
 

@@ -21,8 +21,8 @@ import numpy as np
 import psutil
 from PIL import Image
 
+from cbir.core.presets import PRESETS
 from cbir.models.inputs import squashed
-from cbir.presets import PRESETS
 from indexer import detail, index_folders
 from indexer.executors import worker_count
 from indexer.pool import KEEP_MEMORY, ONE_THREAD

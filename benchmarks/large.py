@@ -14,12 +14,12 @@ import numpy as np
 
 from benchmarks.data import WORK, Dataset
 from cbir import Collection
-from cbir.boxes import Box
-from cbir.facts.values import PLACE_LEVELS, Facts
+from cbir.core.boxes import Box
+from cbir.features.records import StoredBags, neural, put_neural
 from cbir.images import PictureId
 from cbir.learning.bags import Bags
+from cbir.metadata.values import PLACE_LEVELS, Facts
 from cbir.ranking.keeper import update_index
-from cbir.records import StoredBags, neural, put_neural
 from cbir.storage import facts, files, pictures, things
 from cbir.storage.database import Database
 

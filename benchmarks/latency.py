@@ -25,9 +25,9 @@ from benchmarks.data import Dataset
 from benchmarks.indexing import seconds
 from benchmarks.large import ROOT, Oracle, mixed_collection
 from cbir import Collection
+from cbir.features.records import neural
 from cbir.images import PictureId
 from cbir.ranking.threads import one_thread
-from cbir.records import neural
 
 CBIR = [sys.executable, "-c", "from cbir.cli import main; main()"]
 CLICKS = 12

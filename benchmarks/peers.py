@@ -12,15 +12,15 @@ from sklearn.svm import SVC
 
 from benchmarks.data import WORK, Dataset
 from cbir import Collection
-from cbir.boxes import Box
+from cbir.core.boxes import Box
+from cbir.core.overlaps import overlaps
+from cbir.decoding.decode import decode
+from cbir.features.describe import histogram
+from cbir.features.records import neural
+from cbir.features.space import unit
 from cbir.learning.selection import select_varied
-from cbir.learning.space import unit
 from cbir.models.encoder import Encoder
-from cbir.overlaps import overlaps
-from cbir.reading.decode import decode
-from cbir.records import neural
 from cbir.storage import files, pictures
-from cbir.vision.describe import histogram
 
 Scorer = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 """(positives, negatives, all vectors) to a score for each of all."""

@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks import peers
 from benchmarks.data import WORK, Dataset
 from benchmarks.peers import Peer, TopPeer, Vectors
-from cbir.boxes import Box
+from cbir.core.boxes import Box
 from cbir.learning.questions import worth_asking
 from cbir.searching.search import Search
 from cbir.storage import marks

@@ -4,7 +4,7 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from cbir.errors import CbirError
+from cbir.core.errors import CbirError
 
 if TYPE_CHECKING:
     from cbir.collection import Collection

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from cbir.errors import CbirError
+from cbir.core.errors import CbirError
 
 
 class _Commands(click.Group):

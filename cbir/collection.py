@@ -8,17 +8,18 @@ from typing import Self
 
 import numpy as np
 
-from cbir.boxes import Box, checked_box
-from cbir.browsing.duplicates import Duplicates
 from cbir.browsing.phrases import understand
-from cbir.browsing.sweep import Group, Sweep
-from cbir.errors import InvalidInput
-from cbir.facts.values import Facts
+from cbir.core.boxes import Box, checked_box
+from cbir.core.errors import InvalidInput
+from cbir.core.presets import Preset
+from cbir.core.text import checked_count, checked_text
+from cbir.duplicates.copies import Duplicates
+from cbir.duplicates.sweep import Group, Sweep
 from cbir.images import Images, PictureId, Source
 from cbir.labels.answers import Said
 from cbir.labels.labelling import Labelling
 from cbir.labels.model import Models
-from cbir.presets import Preset
+from cbir.metadata.values import Facts
 from cbir.ranking.corpus import Corpus
 from cbir.ranking.examples import look_ahead
 from cbir.ranking.hits import Hit
@@ -32,7 +33,6 @@ from cbir.storage import facts, files, folders, marks, searches
 from cbir.storage.database import Database, as_list
 from cbir.storage.files import PathLike, Skipped
 from cbir.storage.location import collection_directory
-from cbir.text import checked_count, checked_text
 
 
 class Collection:

@@ -11,22 +11,22 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cbir.boxes import Box
-from cbir.errors import InvalidInput, NotFound, StoreError, UnreadableImage
+from cbir.core.boxes import Box
+from cbir.core.errors import InvalidInput, NotFound, StoreError, UnreadableImage
+from cbir.core.overlaps import overlaps
+from cbir.core.presets import Preset
+from cbir.decoding.decode import Picture, decode
+from cbir.features.outline import Part, Region, Thing
+from cbir.features.records import unpacked_masks
+from cbir.features.thing_records import THING, Words, thing_boxes
+from cbir.features.things import reshaped, side_needed
 from cbir.models.nouns import translated
-from cbir.overlaps import overlaps
-from cbir.presets import Preset
-from cbir.reading.decode import Picture, decode
-from cbir.records import unpacked_masks
 from cbir.storage import files, identities, pictures, things
 from cbir.storage.database import Database
 from cbir.storage.files import PathLike
-from cbir.thing_records import THING, Words, thing_boxes
-from cbir.vision.outline import Part, Region, Thing
-from cbir.vision.things import reshaped, side_needed
 
 if TYPE_CHECKING:
-    from cbir.vision.describe import Describer
+    from cbir.features.describe import Describer
 
 
 _CROPPED_FROM = 1024
@@ -46,8 +46,8 @@ Source = PathLike | bytes | PictureId
 """An image: a file (indexed or not), a file's bytes, or a picture in the collection."""
 
 
-def _describer(preset: Preset) -> "Describer":
-    from cbir.vision.describe import Describer  # Loads ONNX Runtime, which most searches never need.
+def _describer(preset: Preset) -> Describer:
+    from cbir.features.describe import Describer  # Loads ONNX Runtime, which most searches never need.
 
     return Describer(preset, threads=0)
 
@@ -64,7 +64,7 @@ class Images:
         self._describer = lru_cache(1)(_describer)
 
     @property
-    def describer(self) -> "Describer":
+    def describer(self) -> Describer:
         self._db.check_current()
         return self._describer(self._db.preset)
 

@@ -5,17 +5,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path, PurePath
 
-from cbir.atomic import replacing
 from cbir.collection import Collection
-from cbir.errors import InvalidInput, StoreError, UnreadableImage
-from cbir.formats import coco, label_csv, voc, yolo
-from cbir.formats.annotations import DataSet, Files
-from cbir.formats.label_csv import Fact
-from cbir.labels import splitting
-from cbir.labels.export_folder import write_folder
-from cbir.labels.portable import portable
-from cbir.labels.training_set import Exported, flat_names, gather, intact_files
-from cbir.moments import time_of
+from cbir.core.atomic import replacing
+from cbir.core.errors import InvalidInput, StoreError, UnreadableImage
+from cbir.core.moments import time_of
+from cbir.datasets import coco, label_csv, splitting, voc, yolo
+from cbir.datasets.annotations import DataSet, Files
+from cbir.datasets.export_folder import write_folder
+from cbir.datasets.label_csv import Fact
+from cbir.datasets.portable import portable
+from cbir.datasets.training_set import Exported, flat_names, gather, intact_files
 from cbir.ranking.scope import Scope, Within
 from cbir.storage import files, pictures
 from cbir.storage.files import PathLike

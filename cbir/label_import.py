@@ -4,15 +4,15 @@ import os
 from pathlib import Path
 
 from cbir.collection import Collection
-from cbir.errors import InvalidInput, NotFound
-from cbir.formats import coco, label_csv, voc, yolo
-from cbir.labels.changes import Imported, Stated, Statements, apply
-from cbir.labels.from_data_set import from_data_set
-from cbir.labels.from_table import from_table
+from cbir.core.errors import InvalidInput, NotFound
+from cbir.core.text import checked_text
+from cbir.datasets import coco, label_csv, voc, yolo
+from cbir.datasets.changes import Imported, Stated, Statements, apply
+from cbir.datasets.from_data_set import from_data_set
+from cbir.datasets.from_table import from_table
 from cbir.storage import files, listings
 from cbir.storage.database import Database
 from cbir.storage.files import PathLike
-from cbir.text import checked_text
 
 _READERS = {"yolo": yolo, "coco": coco, "voc": voc}
 FORMATS = ("csv", *_READERS, "folders")

@@ -10,7 +10,7 @@ from importlib.metadata import version
 
 from distributed import Client, LocalCluster
 
-from cbir.errors import CbirError
+from cbir.core.errors import CbirError
 from indexer import remote
 from indexer.control import Control
 from indexer.jobs import JOBS_PER_WORKER, Executor, Job, Outcome, Setup, WorkerError

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from cbir.commands.options import collection_option
-from cbir.presets import DEFAULT_PRESET, PRESETS
+from cbir.core.presets import DEFAULT_PRESET, PRESETS
 from indexer.progress import OnProgress
 
 model_dir_option = click.option(

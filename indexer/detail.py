@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice, takewhile
 
-from cbir.errors import InvalidInput, ModelUnavailable
-from cbir.moments import time_of
-from cbir.presets import DETECTOR, DETECTOR_MEGABYTES
+from cbir.core.errors import InvalidInput, ModelUnavailable
+from cbir.core.moments import time_of
+from cbir.core.presets import DETECTOR, DETECTOR_MEGABYTES
 from cbir.storage import attention, files, things
 from cbir.storage.database import Database
 from indexer.control import Control
@@ -73,7 +73,7 @@ def _prepare(db: Database, control: Control) -> None:
 def _quick_seconds(db: Database) -> float:
     import numpy as np
 
-    from cbir.vision.describe import Describer
+    from cbir.features.describe import Describer
 
     encoder, blank = Describer(db.preset).encoder, np.zeros((8, 8, 3), np.uint8)
     encoder.image(blank)

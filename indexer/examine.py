@@ -11,15 +11,15 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from cbir.errors import ModelUnavailable, UnreadableImage
-from cbir.presets import preset_named
-from cbir.reading.companions import is_live_clip
+from cbir.core.errors import ModelUnavailable, UnreadableImage
+from cbir.core.presets import preset_named
+from cbir.decoding.companions import is_live_clip
 from cbir.storage.files import stamp
 from indexer.jobs import Job, Outcome, Setup
 
 if TYPE_CHECKING:
-    from cbir.reading.decode import Picture
-    from cbir.vision.describe import Describer
+    from cbir.decoding.decode import Picture
+    from cbir.features.describe import Describer
 
 Guard = Callable[[float], AbstractContextManager[None]]
 """Wraps the decoder, which may crash or hang, and takes its time limit."""
@@ -54,8 +54,8 @@ def _hash(path: bytes) -> bytes:
 
 
 def _describe(setup: Setup, job: Job, guard: Guard) -> Outcome:
-    from cbir.reading.decode import decode_all
-    from cbir.vision.things import side_needed
+    from cbir.decoding.decode import decode_all
+    from cbir.features.things import side_needed
 
     frames: list[tuple[float, Outcome]] = []
     with closing(
@@ -75,7 +75,7 @@ def _describe(setup: Setup, job: Job, guard: Guard) -> Outcome:
             frames.append((time, outcome))
 
 
-def _described(setup: Setup, picture: "Picture", job: Job) -> Outcome:
+def _described(setup: Setup, picture: Picture, job: Job) -> Outcome:
     import numpy as np
 
     outcome = Outcome() if job.size else Outcome(None, picture.digest, picture.look, picture.essence)
@@ -95,7 +95,7 @@ def _described(setup: Setup, picture: "Picture", job: Job) -> Outcome:
 
 
 @lru_cache(1)
-def _describer(setup: Setup) -> "Describer":
-    from cbir.vision.describe import Describer
+def _describer(setup: Setup) -> Describer:
+    from cbir.features.describe import Describer
 
     return Describer(preset_named(setup.preset), model_dir=setup.model_dir)

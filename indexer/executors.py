@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 
-from cbir.errors import InvalidInput
-from cbir.presets import Preset
+from cbir.core.errors import InvalidInput
+from cbir.core.presets import Preset
 from indexer import jobs
 from indexer.control import Control
 from indexer.jobs import JOBS_PER_WORKER, Executor, Setup

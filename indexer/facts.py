@@ -2,7 +2,7 @@
 
 import os
 
-from cbir.facts.values import Facts, kind_of
+from cbir.metadata.values import Facts, kind_of
 from cbir.storage import facts
 from cbir.storage.database import Database
 from indexer.control import Control
@@ -27,7 +27,7 @@ def read_unread(db: Database, control: Control, meter: Meter | None = None) -> N
 
 def _read(path: str, is_video: bool) -> tuple[Facts, bool]:
     """And whether that is final. A file that cannot be read now is tried again by the next run."""
-    from cbir.facts.gather import read_facts
+    from cbir.metadata.gather import read_facts
 
     try:
         return read_facts(path, is_video), True

@@ -2,7 +2,7 @@
 
 import json
 
-from cbir.atomic import sweep
+from cbir.core.atomic import sweep
 from cbir.storage import ledger, searches, things
 from cbir.storage.database import Database
 from cbir.storage.files import stamp

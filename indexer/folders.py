@@ -3,7 +3,7 @@
 import os
 from collections.abc import Container, Iterable
 
-from cbir.errors import InvalidInput, NotFound
+from cbir.core.errors import InvalidInput, NotFound
 from cbir.storage.database import Database
 from cbir.storage.files import PathLike, folder_key
 from cbir.storage.folders import known

@@ -6,12 +6,12 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from cbir.errors import CbirError
-from cbir.moments import at
+from cbir.core.errors import CbirError
+from cbir.core.moments import at
 from cbir.storage.files import Stamp
 
 if TYPE_CHECKING:
-    from cbir.records import Description
+    from cbir.features.records import Description
 
 JOBS_PER_WORKER = 8
 """Enough in hand that no worker waits while the writer commits."""
@@ -67,10 +67,10 @@ class Outcome:
     look: str = ""
     essence: bytes = b""
     things: bytes = b""
-    description: "Description | None" = None
+    description: Description | None = None
     reason: str | None = None
     passing: bool = False
-    frames: tuple[tuple[float, "Outcome"], ...] = ()
+    frames: tuple[tuple[float, Outcome], ...] = ()
     passed_over: bool = False
 
 

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager
 
 from filelock import FileLock, Timeout
 
-from cbir.errors import StoreError
+from cbir.core.errors import StoreError
 from cbir.storage.database import Database
 from indexer.control import Control
 

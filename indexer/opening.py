@@ -5,8 +5,8 @@ from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 
-from cbir.errors import InvalidInput, NotFound
-from cbir.presets import DEFAULT_PRESET, Preset, preset_named
+from cbir.core.errors import InvalidInput, NotFound
+from cbir.core.presets import DEFAULT_PRESET, Preset, preset_named
 from cbir.storage.database import Database
 from cbir.storage.files import PathLike, folder_key
 from cbir.storage.folders import known

@@ -59,7 +59,7 @@ class _Process:
             jobs.flush()
             while isinstance(answer := pickle.load(answers), bool):
                 entered = time.monotonic() if answer else None
-        except (EOFError, OSError, pickle.UnpicklingError):
+        except EOFError, OSError, pickle.UnpicklingError:
             raise _Died(self.close(), entered and time.monotonic() - entered) from None
         return answer
 

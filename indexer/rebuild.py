@@ -3,7 +3,7 @@
 import threading
 from contextlib import closing
 
-from cbir.presets import preset_named
+from cbir.core.presets import preset_named
 from cbir.storage import folders, rebuilding
 from cbir.storage.database import Database
 from cbir.storage.files import PathLike

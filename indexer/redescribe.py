@@ -8,9 +8,9 @@ import os
 from collections.abc import Callable
 from itertools import islice
 
-from cbir.errors import NotFound, StoreError
-from cbir.moments import time_of
-from cbir.presets import Preset
+from cbir.core.errors import NotFound, StoreError
+from cbir.core.moments import time_of
+from cbir.core.presets import Preset
 from cbir.storage import files, folders, ledger, pictures, rebuilding
 from cbir.storage.database import Database
 from indexer.control import Control

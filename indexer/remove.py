@@ -4,8 +4,8 @@ import glob
 import os
 from contextlib import closing, suppress
 
-from cbir.errors import NotFound, UnreadableImage
-from cbir.reading.decode import decode
+from cbir.core.errors import NotFound, UnreadableImage
+from cbir.decoding.decode import decode
 from cbir.storage import directories, files, identities, ledger, marks, pictures, spaces, whereabouts
 from cbir.storage.database import Database
 from cbir.storage.files import PathLike

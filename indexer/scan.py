@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from cbir.reading.companions import LIVE_CLIPS, LIVE_STILLS
-from cbir.reading.signatures import HEAD_BYTES, looks_like_image
+from cbir.decoding.companions import LIVE_CLIPS, LIVE_STILLS
+from cbir.decoding.signatures import HEAD_BYTES, looks_like_image
 from cbir.storage import facts, files, ledger
 from cbir.storage.database import Database
 from cbir.storage.files import Stamp

@@ -3,8 +3,8 @@
 import numpy as np
 from PIL import Image
 
-from cbir.reading.decode import decode
-from cbir.reading.orientation import turned, turned_box, turned_size
+from cbir.decoding.decode import decode
+from cbir.decoding.orientation import turned, turned_box, turned_size
 from cbir.storage import files, identities, marks, pictures
 from cbir.storage.database import Database
 

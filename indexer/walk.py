@@ -4,7 +4,7 @@ import os
 import stat
 from collections.abc import Callable, Iterator
 
-from cbir.reading.signatures import EXTENSIONS
+from cbir.decoding.signatures import EXTENSIONS
 from cbir.storage.files import Stamp, stamp
 from indexer.excludes import Excludes, is_clutter
 

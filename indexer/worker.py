@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import BinaryIO
 
-from cbir.errors import CbirError
+from cbir.core.errors import CbirError
 from indexer.examine import examine
 from indexer.jobs import WorkerError
 

@@ -21,7 +21,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageEnhance, ImageFilter, ImageOps
 
-from cbir.reading.decode import decode
+from cbir.decoding.decode import decode
 from scripts.sample_facts import BILBAO, BUDAPEST, FLORENCE, INNSBRUCK, LISBON, Outing, exif_of, video_tags
 from scripts.sample_signs import SIGNS, WIDE, Box, Scene, with_signs, write_video
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from cbir.core.presets import PRESETS
+from cbir.features.describe import Describer
 from cbir.models import nouns
-from cbir.presets import PRESETS
-from cbir.vision.describe import Describer
 
 GENERAL, *_groups = (
     line.split(", ") for line in Path(__file__).with_name("nouns.txt").read_text().splitlines()

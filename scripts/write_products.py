@@ -1,12 +1,12 @@
-"""Write cbir/products.onnx, the graph behind `cbir.products`."""
+"""Write cbir/products.onnx, the graph behind `cbir.core.products`."""
 
 from pathlib import Path
 
 import numpy as np
 
+from cbir.core.products import GRAPH
 from cbir.models.graph import Graph
 from cbir.models.precision import Precision
-from cbir.products import GRAPH
 
 if __name__ == "__main__":
     graph = Graph(Precision.INT8)

@@ -10,7 +10,7 @@ from typing import Any, Self
 import click
 
 from cbir.collection import Collection
-from cbir.errors import CbirError, ModelUnavailable
+from cbir.core.errors import CbirError, ModelUnavailable
 from indexer import display
 from indexer.control import Control, Stopped
 from indexer.detail import NOTICE

@@ -3,7 +3,7 @@
 import click
 
 from cbir.commands.options import collection_option
-from cbir.presets import DEFAULT_PRESET, PRESETS
+from cbir.core.presets import DEFAULT_PRESET, PRESETS
 from indexer.commands import detail_option, model_dir_option
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from apiflask import APIFlask, HTTPError
 
-from cbir.errors import CbirError, InvalidInput, NotFound, UnreadableImage
+from cbir.core.errors import CbirError, InvalidInput, NotFound, UnreadableImage
 from server.names import readable
 
 _STATUS = {InvalidInput: 422, UnreadableImage: 422, NotFound: 404}

@@ -12,7 +12,7 @@ from urllib.parse import urlencode
 import click
 import waitress
 
-from cbir.errors import CbirError, InvalidInput
+from cbir.core.errors import CbirError, InvalidInput
 from server import limits
 from server.app import create_app
 from server.background import Job

@@ -7,7 +7,7 @@ from flask import current_app
 
 from cbir.browsing.catalogue import Catalogue
 from cbir.collection import Collection
-from cbir.errors import CbirError
+from cbir.core.errors import CbirError
 from cbir.searching.listing import Listing
 from cbir.storage import searches
 from server.background import Indexing, Job

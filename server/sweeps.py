@@ -6,8 +6,8 @@ from concurrent.futures import Future
 
 from cachetools import LRUCache
 
-from cbir.browsing.sweep import Group
 from cbir.collection import Collection
+from cbir.duplicates.sweep import Group
 
 
 class Sweeping:

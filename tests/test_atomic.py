@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from cbir.atomic import replacing, sweep
+from cbir.core.atomic import replacing, sweep
 
 
 def test_a_failed_write_leaves_the_folder_as_it_was(tmp_path):

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from cbir import Collection
-from cbir.learning.space import Space
+from cbir.features.space import Space
 from indexer import index_folders
 from indexer.remove import remove_folders
 

@@ -11,16 +11,16 @@ from PIL import Image, ImageDraw
 
 from cbir import Collection
 from cbir.cli import main
-from cbir.errors import InvalidInput
+from cbir.core.errors import InvalidInput
+from cbir.core.overlaps import overlaps
+from cbir.core.presets import DETECTOR
+from cbir.decoding.decode import Picture
+from cbir.features.outline import Thing
+from cbir.features.thing_records import thing_boxes
+from cbir.features.things import side_needed, views
 from cbir.models import checkpoints
-from cbir.overlaps import overlaps
-from cbir.presets import DETECTOR
 from cbir.ranking import corpus, keeper
-from cbir.reading.decode import Picture
 from cbir.storage import attention, things
-from cbir.thing_records import thing_boxes
-from cbir.vision.outline import Thing
-from cbir.vision.things import side_needed, views
 from indexer import detail, index_folders
 from indexer.watch import WATCHING, watch_folders
 

@@ -8,8 +8,8 @@ import pytest
 from PIL import Image
 
 from cbir import Collection
+from cbir.core.overlaps import overlaps
 from cbir.label_export import labels_coco
-from cbir.overlaps import overlaps
 from indexer import index_folders
 
 SPOTS = [(0.05, 0.1), (0.4, 0.6), (0.7, 0.15)]

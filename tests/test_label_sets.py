@@ -9,7 +9,7 @@ from PIL import Image, ImageOps
 from pycocotools.coco import COCO
 
 from cbir import CbirError, Collection
-from cbir.formats import coco, voc, yolo
+from cbir.datasets import coco, voc, yolo
 from cbir.label_export import Export, labels_csv
 from cbir.label_import import import_labels
 from indexer import index_folders

@@ -8,7 +8,7 @@ import pytest
 from sklearn.metrics import average_precision_score
 
 from cbir import Collection
-from cbir.errors import InvalidInput, NotFound
+from cbir.core.errors import InvalidInput, NotFound
 from cbir.label_export import labels_csv
 from cbir.label_import import import_folders
 from cbir.labels import asking, teaching

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 from cbir import Collection
 from cbir.cli import main
-from cbir.overlaps import overlaps
+from cbir.core.overlaps import overlaps
 from indexer import index_folders
 from tests.conftest import SAMPLES
 

@@ -6,7 +6,7 @@ import unicodedata
 import pytest
 
 from cbir import Collection, Scope
-from cbir.errors import NotFound
+from cbir.core.errors import NotFound
 from indexer import index_folders
 
 

@@ -9,7 +9,7 @@ from PIL import Image
 from sklearn.metrics import average_precision_score
 
 from cbir import Collection
-from cbir.errors import InvalidInput, NotFound, UnreadableImage
+from cbir.core.errors import InvalidInput, NotFound, UnreadableImage
 from indexer import index_folders
 
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from cbir import Collection
 from cbir.cli import main
-from cbir.formats import xmp
-from cbir.text import folded
+from cbir.core.text import folded
+from cbir.metadata import xmp
 from indexer import index_folders
 from tests.archive import photo, tag, tags_of
 

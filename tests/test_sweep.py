@@ -13,7 +13,7 @@ from cbir import Collection
 from cbir.cli import main
 from indexer import index_folders
 from tests.archive import PHOTOS, SAMPLES, shots, tag, video
-from tests.reading.making import dng
+from tests.decoding.making import dng
 
 
 def report(store, *arguments):

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from cbir.features.texture import region_features
 from cbir.learning.bags import Bags
 from cbir.learning.mimlal import NO_KEY
-from cbir.vision.texture import region_features
 
 TITLES = {
     "letter_frost": "Letter Frost",
@@ -40,11 +40,11 @@ class Dataset:
         keys = self.bags.argmax(nearness) - self.bags.starts[:, None]
         return np.where(self.bags.max(member) & self.truth, keys, NO_KEY)
 
-    def take(self, indices: np.ndarray) -> "Dataset":
+    def take(self, indices: np.ndarray) -> Dataset:
         labels = replace(self.bags, rows=self.instance_labels).take(indices).instances
         return Dataset(self.bags.take(indices), self.truth[indices], labels)
 
-    def split(self, rng: np.random.Generator) -> tuple["Dataset", "Dataset"]:
+    def split(self, rng: np.random.Generator) -> tuple[Dataset, Dataset]:
         """A shuffled pool of 80% and a test set, centred and scaled by the pool to instances of length 1."""
         order = rng.permutation(len(self.bags))
         test, pool = np.split(order, [round(0.2 * len(order))])

@@ -8,13 +8,13 @@ import numpy as np
 
 from benchmarks.papers.diverse_density import Learner, embedded, single_point
 from cbir import Collection
+from cbir.features.records import CLASSIC_FEATURES
+from cbir.features.space import Space
 from cbir.learning import feedback, mpdd
 from cbir.learning.bags import Bags
 from cbir.learning.evidence import Evidence, Focus, weighted
 from cbir.learning.mpdd import Concept
-from cbir.learning.space import Space
 from cbir.ranking.examples import focus
-from cbir.records import CLASSIC_FEATURES
 
 
 class Marks(NamedTuple):

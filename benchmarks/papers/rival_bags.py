@@ -12,8 +12,8 @@ import numpy as np
 from PIL import Image
 from scipy import fft
 
+from cbir.features.segment import cluster
 from cbir.learning.bags import Bags
-from cbir.vision.segment import cluster
 
 SIDE = 128
 _SOM_GRID = 32

@@ -15,7 +15,7 @@ from benchmarks.papers.diverse_density import points_apart, points_together, sin
 from benchmarks.papers.retrievers import Product, Retriever, Rival
 from benchmarks.papers.rival_bags import RIVALS, rival_bags
 from benchmarks.papers.wang_protocol import WEAK_NEGATIVES, Outcome, draw_trials, run
-from cbir.presets import PRESETS
+from cbir.core.presets import PRESETS
 
 SMALLER_SIZES = (400, 700)
 PAPER = "classic, regions only"

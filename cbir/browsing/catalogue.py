@@ -15,14 +15,14 @@ from typing import Any
 import numpy as np
 from cachetools import LRUCache, cachedmethod
 
-from cbir.errors import NotFound
-from cbir.learning.space import unit
-from cbir.records import neural
+from cbir.core.errors import NotFound
+from cbir.core.text import folded
+from cbir.features.records import neural
+from cbir.features.space import unit
 from cbir.storage import facts, files, folders, listings, pictures
 from cbir.storage.database import Database
 from cbir.storage.files import Filter
 from cbir.storage.listings import Entry, Folder
-from cbir.text import folded
 
 _OVERVIEW_SAMPLE = 500
 

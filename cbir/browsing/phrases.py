@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cbir.errors import InvalidInput
-from cbir.facts.values import checked_period
+from cbir.core.errors import InvalidInput
+from cbir.metadata.values import checked_period
 from cbir.storage import facts, files
 from cbir.storage.database import Database
 

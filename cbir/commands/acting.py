@@ -6,10 +6,11 @@ from typing import BinaryIO
 
 import click
 
-from cbir.atomic import replacing
-from cbir.boxes import Box
 from cbir.collection import Collection
-from cbir.errors import CbirError, NotFound
+from cbir.core.atomic import replacing
+from cbir.core.boxes import Box
+from cbir.core.errors import CbirError, NotFound
+from cbir.features.outline import Thing
 from cbir.images import PictureId
 from cbir.ranking.hits import Hit
 from cbir.ranking.scope import Scope
@@ -18,7 +19,6 @@ from cbir.searching.marking import Said
 from cbir.searching.search import Search
 from cbir.storage import listings
 from cbir.storage.files import file_key
-from cbir.vision.outline import Thing
 
 
 def listed(search: Search, lines: BinaryIO, within: Scope) -> list[Hit]:

@@ -27,8 +27,8 @@ def duplicates(folder: str | None, against: str | None, as_json: bool, collectio
     from rich.filesize import decimal
     from rich.progress import Progress
 
-    from cbir.browsing.sweep import totals
     from cbir.collection import Collection
+    from cbir.duplicates.sweep import totals
 
     console = Console(stderr=True)
     with (

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from cbir.commands.options import collection_option, json_option
-from cbir.errors import NotFound
+from cbir.core.errors import NotFound
 
 if TYPE_CHECKING:
     from cbir.collection import Collection
@@ -31,7 +31,7 @@ def filter_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def narrowed(collection: "Collection", scope: "Scope", filters: dict[str, Any]) -> "Scope":
+def narrowed(collection: Collection, scope: Scope, filters: dict[str, Any]) -> Scope:
     """A scope, with what those options say in its place."""
     from cbir.storage import facts, files
 

@@ -8,7 +8,7 @@ import click
 
 from cbir.commands.options import collection_option, json_option
 from cbir.commands.sidecars import export_xmp
-from cbir.errors import InvalidInput
+from cbir.core.errors import InvalidInput
 
 
 @click.group()

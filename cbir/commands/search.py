@@ -8,11 +8,11 @@ from typing import BinaryIO
 
 import click
 
-from cbir.boxes import checked_box
 from cbir.commands.filters import filter_options, narrowed
 from cbir.commands.options import collection_option, json_option
-from cbir.errors import InvalidInput
-from cbir.text import checked_text
+from cbir.core.boxes import checked_box
+from cbir.core.errors import InvalidInput
+from cbir.core.text import checked_text
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cbir.errors import CbirError, InvalidInput
+from cbir.core.errors import CbirError, InvalidInput
 
 if TYPE_CHECKING:
     from cbir.collection import Collection
@@ -12,10 +12,10 @@ if TYPE_CHECKING:
 
 
 def export_xmp(
-    collection: "Collection",
+    collection: Collection,
     path: str,
     labels: tuple[str, ...],
-    within: "Within",
+    within: Within,
     predictions: bool | None,
     **others: Any,
 ) -> None:

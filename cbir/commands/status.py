@@ -13,11 +13,11 @@ from cbir.commands.options import collection_option, json_option
 @collection_option
 def status(as_json: bool, collection: str | None) -> None:
     """Show what is indexed, and what was skipped and why."""
+    from cbir.features.describe import device_of
     from cbir.storage import files, things
     from cbir.storage.database import Database
     from cbir.storage.folders import known
     from cbir.storage.location import collection_directory
-    from cbir.vision.describe import device_of
 
     db = Database(collection_directory(collection))
     images, folders, skipped = files.count(db), list(map(os.fsdecode, known(db))), files.skipped(db)

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from cbir.atomic import replacing
 from cbir.commands.options import collection_option
-from cbir.errors import StoreError
+from cbir.core.atomic import replacing
+from cbir.core.errors import StoreError
 
 
 @click.command()

@@ -5,16 +5,16 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from cbir.boxes import Box, checked_box
-from cbir.errors import InvalidInput, NotFound
+from cbir.core.boxes import Box, checked_box
+from cbir.core.errors import InvalidInput, NotFound
+from cbir.core.overlaps import overlaps
+from cbir.core.text import checked_text
 from cbir.images import Source
-from cbir.overlaps import overlaps
 from cbir.ranking.context import Context
 from cbir.ranking.hits import Mark, marks_for
 from cbir.ranking.scope import Scope, Within
 from cbir.storage import labels, marks
 from cbir.storage.marks import MarkRow, Verdict
-from cbir.text import checked_text
 
 Boxes = Iterable[Iterable[float]]
 _SAME_THING = 0.5

@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cbir.boxes import Box
+from cbir.core.boxes import Box
+from cbir.core.overlaps import areas, overlaps, shared_areas
+from cbir.features.outline import Thing
+from cbir.features.thing_records import thing_boxes
 from cbir.labels.model import LabelModel
 from cbir.learning.bags import Bags
-from cbir.overlaps import areas, overlaps, shared_areas
 from cbir.ranking.corpus import Corpus
 from cbir.ranking.hits import Hit
 from cbir.storage import pictures, things
 from cbir.storage.marks import MarkRow
-from cbir.thing_records import thing_boxes
-from cbir.vision.outline import Thing
 
 _SAME = 0.5
 _INSIDE, _NESTING = 0.7, 2.0

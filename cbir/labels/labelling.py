@@ -6,19 +6,19 @@ from itertools import islice
 
 import numpy as np
 
+from cbir.core.moments import time_of
+from cbir.core.text import checked_count
 from cbir.images import Source
 from cbir.labels.answers import Answers
 from cbir.labels.asking import next_question
 from cbir.labels.detecting import Detection, boxed_hits, corrected, detect
 from cbir.labels.model import LabelModel, Models, Progress
-from cbir.moments import time_of
 from cbir.ranking.context import Context
 from cbir.ranking.corpus import Corpus
 from cbir.ranking.hits import Hit, Mark, marks_for
 from cbir.ranking.scope import Scope, Within
 from cbir.ranking.threads import one_thread
 from cbir.storage import files
-from cbir.text import checked_count
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,7 @@ class Labelling(Answers):
             for picture, row in zip(ids.tolist(), scores.tolist(), strict=True):
                 for file in holders.get(picture, []):
                     # A video has the best of its frames' scores.
-                    found[file.path] = list(map(max, found.get(file.path, row), row))
+                    found[file.path] = list(map(max, found.get(file.path, row), row, strict=False))
         return {path: dict(zip(models, row, strict=True)) for path, row in found.items()}
 
     @one_thread

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from cbir.atomic import replacing
-from cbir.errors import InvalidInput
-from cbir.facts.gather import read_facts
-from cbir.facts.values import kind_of
-from cbir.formats import xmp
+from cbir.core.atomic import replacing
+from cbir.core.errors import InvalidInput
+from cbir.decoding.companions import sidecars
 from cbir.labels.labelling import Labelling
+from cbir.metadata import xmp
+from cbir.metadata.gather import read_facts
+from cbir.metadata.values import kind_of
 from cbir.ranking.scope import Scope, Within
-from cbir.reading.companions import sidecars
 from cbir.storage import files, ledger, pictures
 from cbir.storage.database import Database
 from cbir.storage.files import PathLike

@@ -2,16 +2,16 @@
 
 import numpy as np
 
+from cbir.core.overlaps import overlaps
+from cbir.features.thing_records import thing_boxes
 from cbir.images import Images
 from cbir.learning.bags import Bags
 from cbir.learning.detection import Told
 from cbir.learning.labels import background_size
 from cbir.learning.mpdd import Concept
-from cbir.overlaps import overlaps
 from cbir.ranking.corpus import Corpus
 from cbir.storage import things
 from cbir.storage.marks import MarkRow
-from cbir.thing_records import thing_boxes
 
 _MOST_YES = 300
 _MOST_NO = 500

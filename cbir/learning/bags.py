@@ -22,20 +22,20 @@ class Bags:
     rows: np.ndarray
     sizes: np.ndarray
     whole: np.ndarray
-    things: "Bags | None" = None
+    things: Bags | None = None
 
     @classmethod
-    def bare(cls, rows: np.ndarray, sizes: np.ndarray) -> "Bags":
+    def bare(cls, rows: np.ndarray, sizes: np.ndarray) -> Bags:
         return cls(rows, sizes, np.zeros((len(sizes), 0), np.float32))
 
     @classmethod
-    def of(cls, bags: Sequence[np.ndarray], whole: np.ndarray | None = None) -> "Bags":
+    def of(cls, bags: Sequence[np.ndarray], whole: np.ndarray | None = None) -> Bags:
         """Lay out a list of (instances, d) arrays."""
         shared = np.zeros((len(bags), 0), bags[0].dtype) if whole is None else whole
         return cls(np.concatenate(bags), np.array([len(bag) for bag in bags]), shared)
 
     @classmethod
-    def join(cls, parts: Sequence["Bags"]) -> "Bags":
+    def join(cls, parts: Sequence[Bags]) -> Bags:
         things = [part.things for part in parts if part.things is not None]
         alike = len({coded.is_coded(part.rows) for part in parts}) == 1
         return cls(
@@ -73,11 +73,11 @@ class Bags:
         return np.repeat(np.arange(len(self)), self.sizes)
 
     @property
-    def of_things(self) -> "Bags":
+    def of_things(self) -> Bags:
         assert self.things is not None
         return self.things
 
-    def detailed(self) -> "Bags":
+    def detailed(self) -> Bags:
         """Those of the bags that have things."""
         held = self.of_things.sizes > 0
         return self if held.all() else self.take(np.flatnonzero(held))
@@ -85,20 +85,20 @@ class Bags:
     def bag(self, index: int) -> np.ndarray:
         return self.at(slice(self.starts[index], self.starts[index] + self.sizes[index]))
 
-    def take(self, indices: np.ndarray | Sequence[int]) -> "Bags":
+    def take(self, indices: np.ndarray | Sequence[int]) -> Bags:
         chosen = np.asarray(indices, dtype=np.intp)
         sizes = self.sizes[chosen]
         shift = np.repeat(self.starts[chosen] - (np.cumsum(sizes) - sizes), sizes)
         things = None if self.things is None else self.things.take(chosen)
         return Bags(self.rows[np.arange(sizes.sum()) + shift], sizes, self.whole[chosen], things)
 
-    def between(self, first: int, end: int) -> "Bags":
+    def between(self, first: int, end: int) -> Bags:
         """As `take` of a range that is not empty, without a copy."""
         rows = self.rows[self.starts[first] : self.starts[end - 1] + self.sizes[end - 1]]
         things = None if self.things is None else self.things.between(first, end)
         return Bags(rows, self.sizes[first:end], self.whole[first:end], things)
 
-    def strongest(self, scores: np.ndarray, count: int) -> "Bags":
+    def strongest(self, scores: np.ndarray, count: int) -> Bags:
         """Only the instances that are among their bag's best `count` by any column of (n_instances, k)."""
         leading, kept = np.arange(len(scores)) - self.starts[self.owner] < count, np.zeros(len(scores), bool)
         for column in scores.T:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cbir.products import product
+from cbir.core.products import product
 
 _ZERO, _STEPS = 128, 200
 """The code for 0, and the codes in a length of 1. A unit vector of some hundred axes stays within range."""

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cbir.features.space import unit
+from cbir.features.thing_space import BLOCKS
 from cbir.learning import odds
 from cbir.learning.bags import Bags
 from cbir.learning.naming import naming
-from cbir.learning.space import unit
-from cbir.learning.thing_space import BLOCKS
 
 _SCALE = np.repeat([1, 0.7, 1], [block.stop - block.start for block in BLOCKS]).astype(np.float32)
 """How much each feature counts."""

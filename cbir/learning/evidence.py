@@ -44,7 +44,7 @@ class Evidence:
         """The share of the positives that have a box."""
         return sum(focus.boxed for focus in self.focuses) / max(1, len(self.focuses))
 
-    def without_things(self) -> "Evidence":
+    def without_things(self) -> Evidence:
         kinds = ("positives", "negatives", "background")
         return replace(self, **{kind: replace(getattr(self, kind), things=None) for kind in kinds})
 

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from cbir.features.space import Space
 from cbir.learning import mpdd
 from cbir.learning.bags import Bags
 from cbir.learning.evidence import Evidence, weighted
 from cbir.learning.mpdd import Concept
-from cbir.learning.space import Space
 
 LENIENCE = 0.3
 """Added to every score. Learning sees a bag's smooth maximum, which is above the true one that ranks it."""

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from cbir.features.space import unit
+from cbir.features.thing_space import BLOCKS, WIDTH
 from cbir.learning import keys
 from cbir.learning.bags import Bags
 from cbir.learning.evidence import Evidence
-from cbir.learning.space import unit
-from cbir.learning.thing_space import BLOCKS, WIDTH
 
 _POWER = 0.5
 _UNTOLD, _LEAST = 0.4, 0.05

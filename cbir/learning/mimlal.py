@@ -139,7 +139,7 @@ class MimlAl:
             raise ValueError(f"start has shape {start.shape}, not {expected}")
         self._anchor[: len(start)] = start
 
-    def _objective(self, rank_loss: "_RankLoss") -> tuple[float, np.ndarray]:
+    def _objective(self, rank_loss: _RankLoss) -> tuple[float, np.ndarray]:
         """The loss, and its gradient in the product `vectors @ shared`."""
         weights = self.vectors @ self.shared
         loss, gradient = rank_loss(weights)

@@ -33,7 +33,7 @@ class Concept:
     whole: np.ndarray
     bias: float
     things: np.ndarray | None = None
-    coarse: "Concept | None" = None
+    coarse: Concept | None = None
     emphasised: bool = False
 
     def scores(self, bags: Bags) -> np.ndarray:
@@ -46,13 +46,13 @@ class Concept:
             return np.where(bags.things.sizes > 0, scores, self.coarse.scores(bags))
         return scores
 
-    def shifted(self, by: float) -> "Concept":
+    def shifted(self, by: float) -> Concept:
         return replace(self, bias=self.bias + by, coarse=self.coarse and self.coarse.shifted(by))
 
-    def is_shift_of(self, other: "Concept") -> bool:
+    def is_shift_of(self, other: Concept) -> bool:
         return self.points is other.points and self.whole is other.whole and self.things is other.things
 
-    def mixed(self, coarse: "Concept", share: float) -> "Concept":
+    def mixed(self, coarse: Concept, share: float) -> Concept:
         """Scores `share` of its own score, and the rest of that of a concept without things."""
         count = len(self.points) + len(coarse.points)
         parts = [(self, share), (coarse, 1 - share)]

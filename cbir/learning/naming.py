@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from cbir.features.thing_space import BLOCKS
 from cbir.learning.bags import Bags
-from cbir.learning.thing_space import BLOCKS
 
 _DECISIVE = 3
 _SURE = 5

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from cbir.features.space import Space
+from cbir.features.thing_space import WIDTH
 from cbir.learning import feedback, keys, mpdd
 from cbir.learning.bags import Bags
 from cbir.learning.evidence import Evidence
 from cbir.learning.kinds import block_weights
 from cbir.learning.mpdd import Concept
 from cbir.learning.naming import naming
-from cbir.learning.space import Space
-from cbir.learning.thing_space import WIDTH
 
 _WEIGHT = 1.5
 """Of each block of a thing, where a region's neural block has 1."""

@@ -7,11 +7,11 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock
 
-from cbir.atomic import replacing
-from cbir.errors import ModelUnavailable
+from cbir.core.atomic import replacing
+from cbir.core.errors import ModelUnavailable
+from cbir.core.presets import DETECTOR, Checkpoint, Preset
 from cbir.models.download import WEIGHTS, fetch, is_at_hand
 from cbir.models.precision import Precision
-from cbir.presets import DETECTOR, Checkpoint, Preset
 
 TOKENIZER = "tokenizer.json"
 _GRAPHS_VERSION = 2

@@ -10,14 +10,14 @@ from onnxruntime import InferenceSession
 from PIL import Image
 from tokenizers import CompiledTokenizer, Tokenizer, models
 
+from cbir.core.presets import DETECTOR
+from cbir.features.thing_records import Words
 from cbir.models import checkpoints
 from cbir.models.encoder import Encoder
 from cbir.models.inputs import OWL_CELLS, OWL_PATCH, OWL_TEXT_LENGTH
 from cbir.models.nouns import general_nouns, nouns, phrase
 from cbir.models.precision import Precision
 from cbir.models.runtime import best_precision, open_session
-from cbir.presets import DETECTOR
-from cbir.thing_records import Words
 
 _START, _END = 49406, 49407
 

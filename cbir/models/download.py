@@ -11,8 +11,8 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
-from cbir.errors import ModelUnavailable
-from cbir.presets import Checkpoint
+from cbir.core.errors import ModelUnavailable
+from cbir.core.presets import Checkpoint
 
 WEIGHTS = "model.safetensors"
 ANSWER_SECONDS = 30

@@ -7,11 +7,11 @@ import numpy as np
 from onnxruntime import InferenceSession
 from tokenizers import CompiledTokenizer, Tokenizer
 
+from cbir.core.presets import Preset
 from cbir.models import checkpoints
 from cbir.models.inputs import TEXT_LENGTH, squashed
 from cbir.models.precision import Precision
 from cbir.models.runtime import best_precision, open_session
-from cbir.presets import Preset
 
 _END_OF_TEXT = 1
 

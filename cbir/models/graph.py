@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 from onnx import external_data_helper, helper, numpy_helper
 
-from cbir.atomic import replacing
+from cbir.core.atomic import replacing
 from cbir.models.precision import Precision
 
 Affine = tuple[np.ndarray, np.ndarray]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cbir.thing_records import Words
+from cbir.features.thing_records import Words
 
 FILE = Path(__file__).with_name("nouns.npz")
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import onnxruntime
 
-from cbir import products
-from cbir.errors import InvalidInput, ModelUnavailable
+from cbir.core import products
+from cbir.core.errors import InvalidInput, ModelUnavailable
 from cbir.models.precision import Precision
 
 _CUDA = "CUDAExecutionProvider"

@@ -36,16 +36,16 @@ class Ranking(NamedTuple):
     ids: np.ndarray
     scores: np.ndarray
 
-    def take(self, which: np.ndarray | slice) -> "Ranking":
+    def take(self, which: np.ndarray | slice) -> Ranking:
         return Ranking(self.ids[which], self.scores[which])
 
-    def without(self, ids: Ids) -> "Ranking":
+    def without(self, ids: Ids) -> Ranking:
         return self.take(~_is_in(self.ids, ids))
 
-    def joined(self, other: "Ranking") -> "Ranking":
+    def joined(self, other: Ranking) -> Ranking:
         return Ranking(np.append(self.ids, other.ids), np.append(self.scores, other.scores))
 
-    def best_first(self) -> "Ranking":
+    def best_first(self) -> Ranking:
         return self.take(np.argsort(-self.scores, kind="stable"))
 
 
@@ -75,7 +75,7 @@ class Corpus(ABC):
         return np.asarray(ids, np.int64)[_is_in(ids, self.ids)]
 
     @abstractmethod
-    def narrowed(self, ids: np.ndarray, only: Filter) -> "Corpus":
+    def narrowed(self, ids: np.ndarray, only: Filter) -> Corpus:
         """Some of its pictures, given in ascending order."""
 
     @abstractmethod

@@ -5,18 +5,18 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from threading import RLock
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from cachetools import LRUCache
 
+from cbir.core.presets import Preset
+from cbir.features.records import StoredBags
+from cbir.features.space import Space
+from cbir.features.thing_space import ThingSpace
 from cbir.learning.bags import Bags
 from cbir.learning.mpdd import Concept
-from cbir.learning.space import Space
-from cbir.learning.thing_space import ThingSpace
 from cbir.models.nouns import nouns
-from cbir.presets import Preset
-from cbir.records import StoredBags
 from cbir.storage import pictures, things
 from cbir.storage.database import Database
 from cbir.storage.pictures import Ids
@@ -25,8 +25,6 @@ _CHUNK = 250
 _PART = 50
 """Bags scored at a time, when they are not kept: few enough to stay in the processor's cache."""
 _LIKELIEST = 3
-
-T = TypeVar("T")
 
 
 class _Shelf:

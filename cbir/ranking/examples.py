@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cbir.boxes import Box
+from cbir.core.boxes import Box
+from cbir.core.overlaps import areas
+from cbir.features.outline import centrality, is_region, key_weights
+from cbir.features.records import unpacked_masks
+from cbir.features.thing_records import thing_boxes
 from cbir.images import Images
 from cbir.learning.evidence import Focus
-from cbir.overlaps import areas
 from cbir.ranking.corpus import Corpus
 from cbir.ranking.embedder import Embedder
-from cbir.records import unpacked_masks
 from cbir.storage import pictures, things
 from cbir.storage.database import Database
 from cbir.storage.marks import MarkRow
-from cbir.thing_records import thing_boxes
-from cbir.vision.outline import centrality, is_region, key_weights
 
 _BACKGROUND = 100
 _DOUBT, _SIZE = 1.0, -0.2

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from cbir.boxes import Box
-from cbir.moments import time_of
+from cbir.core.boxes import Box
+from cbir.core.moments import time_of
+from cbir.features.outline import Part
 from cbir.ranking.corpus import Corpus
 from cbir.storage import files, pictures, whereabouts
 from cbir.storage.database import Database
 from cbir.storage.marks import MarkRow
-from cbir.vision.outline import Part
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import TypeVar
 
-from cbir.errors import NotFound, StoreError
-from cbir.learning.space import Space
-from cbir.learning.thing_space import ThingSpace
+from cbir.core.errors import NotFound, StoreError
+from cbir.features.space import Space
+from cbir.features.thing_space import ThingSpace
 from cbir.ranking import corpus
 from cbir.ranking.corpus import Corpus, IndexedCorpus, SmallCorpus
 from cbir.ranking.embedder import Embedder
@@ -22,8 +21,6 @@ _FITTED_ON = 1000
 _THINGS_FITTED_ON = 256
 _RETRAIN_GROWTH = 3
 _ROOM = 8000
-
-AnyIndex = TypeVar("AnyIndex", bound=Index)
 
 
 @one_thread
@@ -68,7 +65,9 @@ def _train_things(db: Database) -> ThingIndex:
     return ThingIndex.train(db, _fit_things(db), things.count(db))
 
 
-def _updated(db: Database, kind: type[AnyIndex], train: Callable[[Database], AnyIndex], size: int) -> bool:
+def _updated[AnyIndex: Index](
+    db: Database, kind: type[AnyIndex], train: Callable[[Database], AnyIndex], size: int
+) -> bool:
     """Returns whether the index keeps its space."""
     kept = kind.load(db)
     suits = kept is not None and kept.trained_on / _RETRAIN_GROWTH < size < kept.trained_on * _RETRAIN_GROWTH
@@ -100,7 +99,9 @@ def update_index(db: Database) -> None:
             db.set_meta(fitted=db.generation)
 
 
-def _opened(db: Database, kind: type[AnyIndex], train: Callable[[Database], AnyIndex]) -> AnyIndex:
+def _opened[AnyIndex: Index](
+    db: Database, kind: type[AnyIndex], train: Callable[[Database], AnyIndex]
+) -> AnyIndex:
     if (index := kind.load(db)) is None:
         (index := train(db)).catch_up(db)
         # A full disk should not stop a search; the next indexing run will report it.

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from cbir.boxes import Box
+from cbir.core.boxes import Box
+from cbir.core.overlaps import areas, shared_areas
+from cbir.features.outline import Part, Region, Thing, centrality
+from cbir.features.records import unpacked_masks
+from cbir.features.thing_records import thing_boxes
+from cbir.features.thing_space import BLOCKS
 from cbir.learning.bags import Bags
 from cbir.learning.mpdd import Concept
-from cbir.learning.thing_space import BLOCKS
-from cbir.overlaps import areas, shared_areas
 from cbir.ranking.embedder import Embedder
-from cbir.records import unpacked_masks
 from cbir.storage import things
-from cbir.thing_records import thing_boxes
-from cbir.vision.outline import Part, Region, Thing, centrality
 
 _NEARLY = 0.7
 _LEAN = 0.35
@@ -89,7 +89,7 @@ def _regions(
     chosen = scores >= _NEARLY
     return [
         Region(masks[rows][chosen[rows]].max(axis=0))
-        for rows in map(slice, bags.starts, bags.starts + bags.sizes)
+        for rows in map(slice, bags.starts, bags.starts + bags.sizes, strict=False)
     ]
 
 

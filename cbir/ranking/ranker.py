@@ -4,6 +4,7 @@ from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
+from cbir.features.outline import Part
 from cbir.learning.bags import Bags
 from cbir.learning.mpdd import Concept
 from cbir.ranking.corpus import NOTHING, Corpus, Ranking
@@ -11,7 +12,6 @@ from cbir.ranking.hits import Hit
 from cbir.ranking.parts import matching_parts
 from cbir.storage import attention, pictures, things
 from cbir.storage.pictures import Ids
-from cbir.vision.outline import Part
 
 DEPTH = 60
 _CHUNK = 100

@@ -5,12 +5,12 @@ import os
 from dataclasses import asdict, dataclass, replace
 from typing import Self
 
-from cbir.errors import InvalidInput
-from cbir.facts.values import KINDS, checked_period
+from cbir.core.errors import InvalidInput
+from cbir.core.text import checked_text
+from cbir.metadata.values import KINDS, checked_period
 from cbir.storage import files
 from cbir.storage.database import Database
 from cbir.storage.files import PathLike
-from cbir.text import checked_text
 
 FACTS = tuple(field for field in files.Filter._fields if field not in ("folder", "among"))
 
@@ -45,7 +45,7 @@ class Scope:
         """The filters by facts that are set."""
         return {field: value for field in FACTS if (value := getattr(self, field)) is not None}
 
-    def given(self, within: "Within") -> "Scope":
+    def given(self, within: Within) -> Scope:
         """What a `within` argument means, where this is the default: a folder replaces only the folder."""
         if isinstance(within, Scope):
             return within

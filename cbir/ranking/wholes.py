@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cbir.learning.space import unit
+from cbir.features.records import neural
+from cbir.features.space import unit
 from cbir.ranking.corpus import Corpus
-from cbir.records import neural
 from cbir.storage import pictures
 
 _CHUNK = 1000

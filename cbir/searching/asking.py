@@ -1,12 +1,12 @@
 """Which pictures a search asks about, and which part of each it shows."""
 
-from cbir.boxes import Box
+from cbir.core.boxes import Box
+from cbir.features.thing_records import thing_boxes
 from cbir.learning import questions, thing_questions
 from cbir.learning.evidence import Evidence
 from cbir.ranking.ranker import Ranker
 from cbir.storage import things
 from cbir.storage.pictures import Ids
-from cbir.thing_records import thing_boxes
 
 _NEAREST = 6
 """Candidates for each reading."""

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from cbir.features.space import unit
+from cbir.features.thing_space import BLOCKS
 from cbir.images import Images
 from cbir.learning import line
 from cbir.learning.bags import Bags
 from cbir.learning.mpdd import Concept
-from cbir.learning.space import unit
-from cbir.learning.thing_space import BLOCKS
 from cbir.models.nouns import nouns, phrase
 from cbir.ranking.corpus import Corpus
 from cbir.ranking.ranker import DEPTH

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
-from cbir.errors import CbirError, InvalidInput
-from cbir.formats.archives import Pipe
-from cbir.formats.json_list import json_list
-from cbir.formats.spreadsheets import csv_chunks
+from cbir.core.errors import CbirError, InvalidInput
+from cbir.datasets.archives import Pipe
+from cbir.datasets.json_list import json_list
+from cbir.datasets.spreadsheets import csv_chunks
 from cbir.ranking.hits import Hit
 from cbir.storage import files, pictures
 from cbir.storage.database import Database

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from cbir.errors import InvalidInput
+from cbir.core.errors import InvalidInput
 from cbir.learning import feedback, keys, kinds, thing_feedback
 from cbir.learning.bags import Bags
 from cbir.learning.evidence import Evidence

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from cbir.moments import time_of
+from cbir.core.moments import time_of
 from cbir.ranking.hits import Hit
 from cbir.ranking.ranker import Ranker
 from cbir.ranking.scope import Within

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from cbir.boxes import Box, checked_box, largest
-from cbir.errors import InvalidInput
+from cbir.core.boxes import Box, checked_box, largest
+from cbir.core.errors import InvalidInput
+from cbir.core.text import checked_text
+from cbir.features.space import EMPHASES
 from cbir.images import Source
-from cbir.learning.space import EMPHASES
 from cbir.ranking.context import Context
 from cbir.ranking.corpus import Corpus
 from cbir.ranking.hits import Mark, marks_for
@@ -15,7 +16,6 @@ from cbir.searching.order import Order
 from cbir.searching.steps import Step, next_step
 from cbir.storage import marks, pictures, searches
 from cbir.storage.marks import MarkRow, Verdict
-from cbir.text import checked_text
 
 Boxes = Iterable[Iterable[float]]
 

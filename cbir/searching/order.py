@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from cbir.browsing.duplicates import Duplicates
+from cbir.duplicates.copies import Duplicates
 from cbir.ranking.corpus import Ranking
 from cbir.ranking.ranker import DEPTH, Ranker
 

@@ -6,8 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from cbir.boxes import Box
-from cbir.errors import InvalidInput
+from cbir.core.boxes import Box
+from cbir.core.errors import InvalidInput
+from cbir.core.text import checked_count
+from cbir.features.outline import Part, Thing
 from cbir.images import Source
 from cbir.ranking.context import Context
 from cbir.ranking.hits import Hit
@@ -20,8 +22,6 @@ from cbir.searching.learning import Learner
 from cbir.searching.marking import Boxes, Marking, checked_boxes
 from cbir.searching.order import Order, Place
 from cbir.storage import marks, pictures, searches
-from cbir.text import checked_count
-from cbir.vision.outline import Part, Thing
 
 _SHOWN_FROM = 30
 

@@ -7,10 +7,10 @@ import threading
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from cbir.errors import NotFound, StoreError
-from cbir.presets import Preset, preset_named
+from cbir.core.errors import NotFound, StoreError
+from cbir.core.presets import Preset, preset_named
 from cbir.storage import access, migrations
 from cbir.storage.access import FILE_NAME
 from cbir.storage.migrations import FORMAT
@@ -19,7 +19,6 @@ IN_LIST = "IN (SELECT value FROM json_each(?))"
 """SQL that tests against any number of ids, given as one `as_list` parameter."""
 
 _WAIT_SECONDS = 60
-T = TypeVar("T")
 
 
 def as_list(ids: Iterable[int]) -> str:

@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from cbir.facts.values import PLACE_LEVELS, Facts, bounds, key
+from cbir.metadata.values import PLACE_LEVELS, Facts, bounds, key
 from cbir.storage.database import Database
 from cbir.storage.files import ALL, NAMED_LIKE, Filter, fields_of, name_key, named_like
 

@@ -5,11 +5,11 @@ import unicodedata
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from cbir.errors import InvalidInput
-from cbir.facts.values import PLACE_LEVELS, bounds, key
-from cbir.moments import at, time_of
+from cbir.core.errors import InvalidInput
+from cbir.core.moments import at, time_of
+from cbir.core.text import folded
+from cbir.metadata.values import PLACE_LEVELS, bounds, key
 from cbir.storage.database import IN_LIST, Database, as_list
-from cbir.text import folded
 
 if TYPE_CHECKING:  # Comparing a folder with the collection needs no NumPy.
     from cbir.storage.pictures import Ids
@@ -148,7 +148,7 @@ def count_pictures(db: Database) -> int:
     return db.meta("pictures")
 
 
-def searchable_among(db: Database, pictures: "Ids") -> list[int]:
+def searchable_among(db: Database, pictures: Ids) -> list[int]:
     return db.column(f"SELECT picture FROM searchable WHERE picture {IN_LIST}", as_list(pictures))
 
 
@@ -161,7 +161,7 @@ def skipped(db: Database) -> list[Skipped]:
     return [Skipped(os.fsdecode(path), reason) for path, reason in found]
 
 
-def holding(db: Database, pictures: "Ids", only: Filter = ALL) -> dict[int, list[FileRow]]:
+def holding(db: Database, pictures: Ids, only: Filter = ALL) -> dict[int, list[FileRow]]:
     """The searchable files that hold each picture, by path. Pictures with none are left out."""
     found: dict[int, list[FileRow]] = {}
     where, parameters = only.sql(by_picture=True)
@@ -180,7 +180,7 @@ def pictures(db: Database, only: Filter = ALL) -> list[int]:
     return db.column(f"SELECT picture FROM searchable WHERE {where}", *parameters)
 
 
-def first_by_digest(db: Database, limit: int, ids: "Ids | None" = None) -> list[int]:
+def first_by_digest(db: Database, limit: int, ids: Ids | None = None) -> list[int]:
     """A random sample of the searchable pictures (or of `ids`), whatever order they were indexed in."""
     if ids is not None:
         return db.column(

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from cbir.errors import InvalidInput
+from cbir.core.errors import InvalidInput
+from cbir.core.text import folded
 from cbir.storage import marks
 from cbir.storage.database import Database
-from cbir.text import folded
 
 
 def by_name(db: Database) -> dict[str, int]:

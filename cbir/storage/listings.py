@@ -3,8 +3,8 @@
 import os
 from typing import Any, NamedTuple
 
-from cbir.moments import at as moment
-from cbir.moments import time_of
+from cbir.core.moments import at as moment
+from cbir.core.moments import time_of
 from cbir.storage import files
 from cbir.storage.database import IN_LIST, Database, as_list
 

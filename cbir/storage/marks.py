@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from cbir.boxes import Box, boxes_from_json, boxes_to_json, largest
+from cbir.core.boxes import Box, boxes_from_json, boxes_to_json, largest
 from cbir.storage import pictures
 from cbir.storage.database import IN_LIST, Database, as_list
 

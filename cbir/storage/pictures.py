@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cbir.errors import NotFound
-from cbir.presets import Preset
-from cbir.records import Description, StoredBags, region_type, whole_type
+from cbir.core.errors import NotFound
+from cbir.core.presets import Preset
+from cbir.features.records import Description, StoredBags, region_type, whole_type
 from cbir.storage.database import IN_LIST, Database, as_list
 
 Ids = Sequence[int] | np.ndarray

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from cbir.presets import Preset
+from cbir.core.presets import Preset
 from cbir.storage.database import Database
 from cbir.storage.files import HAS_FILE
 

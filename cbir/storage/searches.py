@@ -4,7 +4,7 @@ import secrets
 import time
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from cbir.errors import NotFound
+from cbir.core.errors import NotFound
 from cbir.storage.database import Database
 
 if TYPE_CHECKING:
@@ -87,7 +87,7 @@ def asked(db: Database, search: str) -> list[int]:
     return db.column("SELECT picture FROM asked WHERE search = ?", search)
 
 
-def add_asked(db: Database, search: str, ids: "Ids") -> None:
+def add_asked(db: Database, search: str, ids: Ids) -> None:
     with db.transaction():
         use(db, search)
         db.for_each("INSERT OR IGNORE INTO asked VALUES (?, ?)", [(search, int(each)) for each in ids])

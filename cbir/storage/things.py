@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from cbir.boxes import Box, boxes_to_json
+from cbir.core.boxes import Box, boxes_to_json
 from cbir.storage.database import IN_LIST, Database, as_list
 
 if TYPE_CHECKING:  # A run that has nothing to do needs no NumPy.
+    from cbir.features.thing_records import StoredThings
     from cbir.storage.pictures import Ids
-    from cbir.thing_records import StoredThings
 
 _PAGE = 200
 _LACKING = "NOT EXISTS (SELECT 1 FROM things WHERE things.picture = pictures.id)"
@@ -49,7 +49,7 @@ def since(db: Database, last: int, limit: int = -1) -> list[tuple[int, int]]:
     return db.rows("SELECT id, picture FROM things WHERE id > ? ORDER BY id LIMIT ?", last, limit)
 
 
-def detailed_among(db: Database, ids: "Ids") -> list[int]:
+def detailed_among(db: Database, ids: Ids) -> list[int]:
     sql = f"SELECT picture FROM things WHERE picture {IN_LIST} AND picture NOT IN ({_UNREAD})"
     return db.column(sql, as_list(ids)) if _are_current(db) else []
 
@@ -90,15 +90,15 @@ def lacking(db: Database) -> Iterator[Undetailed]:
         last = page[-1][3]
 
 
-def lacking_among(db: Database, ids: "Ids") -> list[Undetailed]:
+def lacking_among(db: Database, ids: Ids) -> list[Undetailed]:
     """In the order given."""
     wanted = "json_each(?) AS wanted CROSS JOIN pictures ON pictures.id = wanted.value"
     return db.rows(f"SELECT pictures.id, width, height FROM {wanted} WHERE {_LACKING}", as_list(ids))
 
 
-def read(db: Database, ids: "Ids") -> "StoredThings":
+def read(db: Database, ids: Ids) -> StoredThings:
     """In the order asked for. A picture that is not detailed has none."""
-    from cbir.thing_records import StoredThings
+    from cbir.features.thing_records import StoredThings
 
     sql = "SELECT records FROM json_each(?) AS wanted LEFT JOIN things ON picture = wanted.value AND ?"
     return StoredThings.of([each or b"" for each in db.column(sql, as_list(ids), _are_current(db))])

@@ -13,13 +13,13 @@ from typing import Any, ClassVar, NamedTuple, Self
 import faiss
 import numpy as np
 
-from cbir.atomic import replacing
-from cbir.errors import StoreError
-from cbir.learning import thing_space
+from cbir.core.atomic import replacing
+from cbir.core.errors import StoreError
+from cbir.features import thing_space
+from cbir.features.space import Space
+from cbir.features.thing_space import ThingSpace
 from cbir.learning.bags import Bags
 from cbir.learning.mpdd import Concept
-from cbir.learning.space import Space
-from cbir.learning.thing_space import ThingSpace
 from cbir.storage import files, pictures, things
 from cbir.storage.database import Database
 

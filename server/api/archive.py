@@ -9,12 +9,12 @@ from flask import Response, request
 from pydantic import Field
 
 from cbir.browsing.phrases import understand
-from cbir.errors import InvalidInput, NotFound, UnreadableImage
+from cbir.core.errors import InvalidInput, NotFound, UnreadableImage
+from cbir.core.moments import time_of
+from cbir.core.text import MAX_LENGTH, checked_text
+from cbir.decoding.unplaced import TYPES, Unplaced
 from cbir.images import PictureId
-from cbir.moments import time_of
-from cbir.reading.unplaced import TYPES, Unplaced
 from cbir.storage import files, listings
-from cbir.text import MAX_LENGTH, checked_text
 from server.api.shapes import Card, Count, Filters, Input, Name, Narrowed, Output, file_response
 from server.site import site
 

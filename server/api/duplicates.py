@@ -6,7 +6,7 @@ from typing import Any, Literal
 from apiflask import APIBlueprint
 from pydantic import Field
 
-from cbir.browsing.sweep import totals
+from cbir.duplicates.sweep import totals
 from server.api.shapes import Card, Count, InFolder, Offset, Output
 from server.names import path_of
 from server.site import site

@@ -7,7 +7,7 @@ from apiflask import APIBlueprint
 from flask import Response
 from pydantic import Field
 
-from cbir.formats.archives import zip_chunks
+from cbir.datasets.archives import zip_chunks
 from cbir.label_export import Export
 from server.api.downloads import download
 from server.api.label_shapes import Scoped

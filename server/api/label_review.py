@@ -1,7 +1,7 @@
 """Looking over a label's predictions and answers."""
 
 from collections.abc import Callable
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from apiflask import APIBlueprint
 from pydantic import Field
@@ -13,7 +13,6 @@ from server.api.shapes import PAGE, Count, Digest, Fractions, Input, Match, Offs
 from server.site import site
 
 blueprint = APIBlueprint("label_review", __name__, url_prefix="/api/labels")
-T = TypeVar("T")
 
 
 class Paged(Scoped):

@@ -9,12 +9,12 @@ from cachetools import LRUCache
 from flask import Response, current_app
 from pydantic import Field
 
-from cbir.errors import InvalidInput, NotFound
+from cbir.core.errors import InvalidInput, NotFound
+from cbir.core.text import checked_text
 from cbir.images import PictureId
 from cbir.ranking.hits import Hit
 from cbir.searching import exports
 from cbir.searching.search import Search
-from cbir.text import checked_text
 from server.api.downloads import TYPES, download
 from server.api.rounds import Filtered
 from server.api.shapes import Digest, Fractions, Input, Name, Output, Path, file_response

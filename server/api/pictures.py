@@ -6,9 +6,9 @@ from apiflask import APIBlueprint
 from flask import Response
 from pydantic import Field
 
-from cbir.boxes import checked_box
+from cbir.core.boxes import checked_box
+from cbir.decoding.decode import PREVIEW_TYPE, encode_preview
 from cbir.images import PictureId
-from cbir.reading.decode import PREVIEW_TYPE, encode_preview
 from cbir.storage import pictures
 from server.api.shapes import Card, Digest, Input, Output, Part, Path, file_response, part_of
 from server.site import site

@@ -5,7 +5,7 @@ from typing import Any
 from apiflask import APIBlueprint, EmptySchema
 from pydantic import Field
 
-from cbir.errors import InvalidInput
+from cbir.core.errors import InvalidInput
 from cbir.images import PictureId
 from cbir.searching.search import Search
 from server.api.rounds import (

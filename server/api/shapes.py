@@ -5,12 +5,12 @@ from typing import Annotated, Any, Literal
 from apiflask.fields import UploadFile
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from cbir.boxes import Box, checked_box
-from cbir.moments import time_of
+from cbir.core.boxes import Box, checked_box
+from cbir.core.moments import time_of
+from cbir.core.text import MAX_LENGTH
+from cbir.features.outline import Region, Thing
 from cbir.ranking.hits import Hit
 from cbir.ranking.scope import FACTS, Scope
-from cbir.text import MAX_LENGTH
-from cbir.vision.outline import Region, Thing
 from server.names import path_of, readable
 from server.site import site
 

@@ -5,8 +5,8 @@ from typing import Any
 from apiflask import APIBlueprint
 from pydantic import Field
 
+from cbir.features.describe import device_of
 from cbir.storage import files, folders
-from cbir.vision.describe import device_of
 from indexer.scan import unreachable
 from server import limits
 from server.api.shapes import Count, Input, Offset, Output, Path

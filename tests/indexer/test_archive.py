@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from cbir import Collection, Scope
-from cbir.errors import InvalidInput
+from cbir.core.errors import InvalidInput
 from cbir.images import PictureId
 from indexer.rebuild import rebuild_collection
 from indexer.remove import remove_folders

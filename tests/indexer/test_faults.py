@@ -17,7 +17,7 @@ import psutil
 import pytest
 
 from cbir import Collection
-from cbir.errors import NotFound
+from cbir.core.errors import NotFound
 from cbir.storage.database import Database
 from indexer import executors, index_folders, jobs
 from indexer.control import Control

@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from cbir.errors import InvalidInput, NotFound, StoreError
-from cbir.presets import PRESETS
+from cbir.core.errors import InvalidInput, NotFound, StoreError
+from cbir.core.presets import PRESETS
 from cbir.storage.database import Database
 from indexer import index_folders
 from tests.indexer.helpers import fill, names, picture, put, query, skipped

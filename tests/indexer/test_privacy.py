@@ -8,10 +8,10 @@ import unicodedata
 import pytest
 
 from cbir import Collection
-from cbir.errors import NotFound, StoreError
+from cbir.core.errors import NotFound, StoreError
+from cbir.decoding.decode import decode
 from cbir.images import PictureId
 from cbir.ranking import corpus
-from cbir.reading.decode import decode
 from cbir.storage import access, files, pictures
 from cbir.storage.vectors import RegionIndex
 from indexer.remove import remove_folders

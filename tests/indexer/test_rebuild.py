@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from cbir import Collection
-from cbir.errors import NotFound, StoreError
-from cbir.presets import PRESETS
-from cbir.records import region_type, whole_type
+from cbir.core.errors import NotFound, StoreError
+from cbir.core.presets import PRESETS
+from cbir.features.describe import Describer
+from cbir.features.records import region_type, whole_type
 from cbir.storage import pictures
 from cbir.storage.database import Database
-from cbir.vision.describe import Describer
 from indexer import pipeline
 from indexer.rebuild import rebuild_collection
 from tests.indexer.helpers import assert_sound, contents, fill, picture, put, query, results, stop_at

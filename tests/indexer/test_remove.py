@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from cbir import Collection
-from cbir.errors import NotFound
+from cbir.core.errors import NotFound
 from indexer.remove import remove_folders
 from tests.indexer.helpers import assert_sound, fill, names, put, query
 

@@ -9,13 +9,13 @@ import pytest
 from PIL import Image
 
 from cbir import Collection
-from cbir.boxes import Box
+from cbir.core.boxes import Box
+from cbir.decoding.decode import decode
+from cbir.decoding.orientation import turned_box
 from cbir.images import PictureId
-from cbir.reading.decode import decode
-from cbir.reading.orientation import turned_box
 from indexer.rebuild import rebuild_collection
+from tests.decoding.making import CLEAN, exif, save
 from tests.indexer.helpers import assert_sound, put, query
-from tests.reading.making import CLEAN, exif, save
 
 BOX = Box(0.1, 0.2, 0.4, 0.9)
 LARGE = CLEAN.repeat(7, 0).repeat(7, 1)

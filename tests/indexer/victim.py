@@ -15,10 +15,10 @@ import time
 import traceback
 from pathlib import Path
 
-import cbir.vision.describe  # noqa: F401
+import cbir.features.describe  # noqa: F401
 import indexer.intake  # noqa: F401
 from cbir import Collection
-from cbir.errors import NotFound
+from cbir.core.errors import NotFound
 from cbir.ranking import corpus
 from indexer import index_folders, pipeline
 from indexer.examine import examine

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize, rosen, rosen_der
 
+from cbir.features.space import unit
 from cbir.learning import coded
 from cbir.learning.bags import Bags
 from cbir.learning.descent import descend
-from cbir.learning.space import unit
 
 
 def test_descent_follows_rosenbrocks_valley():

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score
 
+from cbir.features.space import unit
+from cbir.features.thing_space import WIDTH
 from cbir.learning import odds
 from cbir.learning.bags import Bags
 from cbir.learning.detection import Told, fit_detector
-from cbir.learning.space import unit
-from cbir.learning.thing_space import WIDTH
 
 SIZE = 20
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
+from cbir.features.space import unit
 from cbir.learning.bags import Bags
 from cbir.learning.labels import fit_label, margins
 from cbir.learning.mimlal import NO_KEY
-from cbir.learning.space import unit
 
 
 def bags(rng, kinds):

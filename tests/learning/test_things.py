@@ -5,17 +5,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from cbir.core.overlaps import overlaps, suppressed
+from cbir.core.presets import PRESETS
+from cbir.features.records import StoredBags, region_type, whole_type
+from cbir.features.space import Space, unit
+from cbir.features.thing_records import BLOCKS as STORED
+from cbir.features.thing_records import StoredThings, packed, thing_boxes, unpacked
+from cbir.features.thing_space import BLOCKS, WIDTH, ThingSpace
 from cbir.learning import keys, kinds, line, thing_feedback, thing_questions
 from cbir.learning.bags import Bags
 from cbir.learning.evidence import Evidence, Focus
 from cbir.learning.mpdd import Concept, Density
-from cbir.learning.space import Space, unit
-from cbir.learning.thing_space import BLOCKS, WIDTH, ThingSpace
-from cbir.overlaps import overlaps, suppressed
-from cbir.presets import PRESETS
-from cbir.records import StoredBags, region_type, whole_type
-from cbir.thing_records import BLOCKS as STORED
-from cbir.thing_records import StoredThings, packed, thing_boxes, unpacked
 
 
 class World:

@@ -13,8 +13,10 @@ import pytest
 from huggingface_hub import hf_hub_download
 from safetensors import safe_open
 
-from cbir.errors import ModelUnavailable
-from cbir.learning.space import unit
+from cbir.core.errors import ModelUnavailable
+from cbir.core.presets import PRESETS
+from cbir.decoding.decode import decode
+from cbir.features.space import unit
 from cbir.models import checkpoints, towers
 from cbir.models.detector import Detector
 from cbir.models.encoder import Encoder
@@ -23,8 +25,6 @@ from cbir.models.inputs import squashed
 from cbir.models.nouns import nouns, translated
 from cbir.models.precision import Precision
 from cbir.models.runtime import best_precision, open_session
-from cbir.presets import PRESETS
-from cbir.reading.decode import decode
 from scripts.write_nouns import NOUNS
 
 RECORDED = Path(__file__).parent / "recorded"

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from cbir import Collection
 from cbir.browsing.phrases import understand
 from cbir.cli import main
-from cbir.reading.decode import decode_all
+from cbir.decoding.decode import decode_all
 from indexer import index_folders
 from tests.archive import BUDAPEST, FLORENCE, PHOTOS, photo, shots, video
 from tests.server.running import Server

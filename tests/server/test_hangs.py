@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import requests
 
 from cbir import Collection
-from cbir.presets import PRESETS
+from cbir.core.presets import PRESETS
 from server.connections import MAX_CONNECTIONS, THREADS
 from tests.indexer.helpers import picture, put
 from tests.server.running import Server

@@ -5,8 +5,8 @@ import random
 import pytest
 
 from cbir import Collection
-from cbir.boxes import Box
-from cbir.errors import InvalidInput
+from cbir.core.boxes import Box
+from cbir.core.errors import InvalidInput
 from cbir.searching.marking import Said
 from cbir.storage import labels, marks, searches
 from cbir.storage.marks import MarkRow

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from cbir import Collection
-from cbir.errors import StoreError
+from cbir.core.errors import StoreError
 from cbir.images import PictureId
 from cbir.storage.database import FILE_NAME
 from cbir.storage.migrations import FORMAT

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from cbir.facts.values import Facts
+from cbir.metadata.values import Facts
 from cbir.storage import facts, files, ledger, listings, things
 from tests.indexer.helpers import assert_totals
 

@@ -6,7 +6,7 @@ A new collection runs them all. A released one is never edited.
 import sqlite3
 from pathlib import Path
 
-from cbir.text import folded
+from cbir.core.text import folded
 
 FORMAT = 2
 

@@ -1,0 +1,1 @@
+"""Small values and plumbing that every other package shares."""

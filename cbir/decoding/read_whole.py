@@ -1,0 +1,71 @@
+"""Read the formats that imagecodecs decodes whole, in less memory or to more bits than Pillow."""
+
+import io
+import struct
+from dataclasses import replace
+from typing import BinaryIO
+
+import imagecodecs
+from PIL import WebPImagePlugin
+
+from cbir.decoding import jxl_header
+from cbir.decoding.containers import find
+from cbir.decoding.frame import Frame, bands_of, frame_of, whole_file
+from cbir.decoding.light import from_code_points
+from cbir.decoding.orientation import stated_orientation
+from cbir.decoding.raster import Raster
+from cbir.decoding.sizes import Allowance
+
+
+def read_webp(file: BinaryIO, allowance: Allowance) -> Frame:
+    data = whole_file(file, allowance)
+    image = WebPImagePlugin.WebPImageFile(io.BytesIO(data))
+    several, info = image.n_frames > 1, image.info
+    target = allowance.target(image.size, image.width * image.height * (16 if several else 9))
+    if several:  # The first frame may cover only a part of the canvas.
+        frame = frame_of(bands_of(image), image.size, target)
+    else:
+        frame = Raster.of(imagecodecs.webp_decode(data)).reduce(target)
+    orientation = stated_orientation(info.get("exif"), info.get("xmp"))
+    return replace(frame, several=several, orientation=orientation, profile=info.get("icc_profile"))
+
+
+def read_qoi(file: BinaryIO, allowance: Allowance) -> Frame:
+    data = whole_file(file, allowance)
+    width, height = struct.unpack_from(">4xII", data)
+    target = allowance.target((width, height), 8 * width * height)
+    if not data.endswith(b"\0\0\0\0\0\0\0\1"):
+        raise EOFError("the pixels end early")
+    return Raster.of(imagecodecs.qoi_decode(data)).reduce(target)
+
+
+def read_jpeg_2000(file: BinaryIO, allowance: Allowance) -> Frame:
+    data = whole_file(file, allowance)
+    bare = data.startswith(b"\xff\x4f")
+    stream = data if bare else find(data, b"jp2c")
+    right, bottom, left, top, channels, depth = struct.unpack_from(">8x4I16xHB", stream)
+    size, bits, signed = (right - left, bottom - top), (depth & 127) + 1, depth > 127
+    header = b"" if bare else find(data, b"jp2h")
+    channels = 4 if find(header, b"pclr") else channels
+    target = allowance.target(size, size[0] * size[1] * channels * (4.2 + -(-bits // 8)))
+    samples = imagecodecs.jpeg2k_decode(data, planar=False)
+    samples = samples[..., :3] if channels > 4 else samples
+    raster = Raster.of(samples, None if signed or bits >= 16 or find(header, b"pclr") else 2**bits - 1)
+    colour = find(header, b"colr")
+    if colour[:1] == b"\1" and colour[3:7] == b"\0\0\0\x0c":
+        raster = replace(raster, mode="CMYK")
+    return replace(raster.reduce(target), profile=bytes(colour[3:]) if colour[:1] in (b"\2", b"\3") else None)
+
+
+def read_jpeg_xl(file: BinaryIO, allowance: Allowance) -> Frame:
+    data = whole_file(file, allowance)
+    header = jxl_header.read(data)
+    per_channel = 4.2 + -(-header.bits // 8)
+    target = allowance.target(header.size, header.size[0] * header.size[1] * header.channels * per_channel)
+    samples = imagecodecs.jpegxl_decode(data, index=0, keeporientation=True, numthreads=1)
+    if samples.ndim == 3 and samples.shape[1:] == header.size[::-1] and header.channels > 4:
+        samples = samples[:3].transpose(1, 2, 0)  # Spare channels come as planes.
+    convert = from_code_points(header.primaries, header.transfer)
+    white = 1 if samples.dtype.kind == "f" else 2**header.bits - 1
+    frame = Raster.of(samples, white, convert).reduce(target)
+    return replace(frame, several=header.animated, orientation=header.orientation)

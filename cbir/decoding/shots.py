@@ -1,0 +1,46 @@
+"""Which frames of a video to keep: one for each shot, and more within a long one."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+
+EVERY = 4.0
+_LOOK_EVERY = 0.15
+_SETTLED = 0.3
+"""A shot's first frames may be a fade, or a camera finding its exposure."""
+# Mean changes in grey levels. A cut is a jump, and a pan is a run of like changes.
+_CUT, _JUMP = 12, 2.5
+_DRIFTED, _DRIFT_SECONDS = 40, 1.5
+
+
+def chosen[T](
+    frames: Iterable[tuple[float, T]], sketch: Callable[[T], np.ndarray]
+) -> Iterator[tuple[float, T]]:
+    """Of (time, frame) pairs, with times that only rise. `sketch` gives a frame's pixels, very small."""
+    looked = start = kept_at = -np.inf
+    last: np.ndarray = np.zeros(0)
+    kept = last
+    pace, waiting = 0.0, None
+    for time, frame in frames:
+        if time < looked + _LOOK_EVERY:
+            continue
+        now = sketch(frame).astype(float)
+        change = _change(now, last) if last.size else 0.0
+        if not last.size or change > max(_CUT, _JUMP * pace):
+            if waiting:  # The shot was over before it settled.
+                yield waiting
+            start, waiting = time, (time, frame)
+        looked, last, pace = time, now, change
+        if waiting:
+            waiting, due = (time, frame), time >= start + _SETTLED
+        else:
+            due = time >= kept_at + (_DRIFT_SECONDS if _change(now, kept) > _DRIFTED else EVERY)
+        if due:
+            yield time, frame
+            kept_at, kept, waiting = time, now, None
+    if waiting:
+        yield waiting
+
+
+def _change(one: np.ndarray, other: np.ndarray) -> float:
+    return float(np.abs(one - other).mean())

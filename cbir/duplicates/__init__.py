@@ -1,0 +1,1 @@
+"""Finds the files that are copies or edits of one another."""

@@ -1,0 +1,104 @@
+"""Tells which pictures are resized or recompressed copies of one another."""
+
+from collections import Counter
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from cbir.decoding.decode import decode
+from cbir.duplicates import likeness
+from cbir.images import Images
+from cbir.storage import fingerprints
+from cbir.storage.database import Database
+from cbir.storage.fingerprints import Fingerprints, Version
+from cbir.storage.pictures import Ids
+
+# Copies at a quarter of the size or JPEG quality 40 differ in up to 12 bits, and different photographs in 80
+# or more. But invoices, plain pictures and the frames of a burst can differ in none.
+_MOST_BITS = 16
+_MOST_CANDIDATES = 300
+_MOST_MISSES = 3
+"""After so many look-alikes of one kind have failed on their pixels, less alike ones are not read."""
+
+
+class Duplicates:
+    def __init__(self, db: Database, images: Images) -> None:
+        self._db, self._images, self.prints = db, images, Fingerprints(db)
+        self._sketch = lru_cache(4000)(self._draw)
+        self._grey = lru_cache(32)(self._read)
+        self._difference = lru_cache(2**16)(self._compare)
+        self._alike = lru_cache(2**16)(self._find_alike)
+
+    def warm(self) -> None:
+        self.prints.hash()
+
+    def groups(self, ids: Ids) -> dict[int, list[int]]:
+        """For each picture that has searchable copies: them and it, the best first."""
+        generation = self._db.generation
+        groups: dict[int, list[int]] = {}
+        for picture in self.prints.near(ids, _MOST_BITS):
+            if picture not in groups and (own := fingerprints.versions(self._db, [picture]).get(picture)):
+                while source := self._source(own, generation):
+                    own = source
+                members = sorted(
+                    self._made_from(own, generation), key=lambda each: each.quality, reverse=True
+                )
+                group = [each.id for each in members]
+                groups |= dict.fromkeys(group if len(group) > 1 else [], group)
+        return groups
+
+    def _source(self, copy: Version, generation: int) -> Version | None:
+        """The better picture that it is most like. Having only one, a small copy cannot join two invoices."""
+        better = [
+            (difference, other)
+            for other, difference in self._alike(copy, generation).items()
+            if other.quality > copy.quality and copy in self._alike(other, generation)
+        ]
+        return min(better)[1] if better else None
+
+    def _made_from(self, source: Version, generation: int) -> list[Version]:
+        group = [source]
+        for member in group:
+            group += [
+                each for each in self._alike(member, generation) if self._source(each, generation) == member
+            ]
+        return group
+
+    def _find_alike(self, own: Version, generation: int) -> dict[Version, float]:
+        near = self.prints.near([own.id], _MOST_BITS).get(own.id, [])[:_MOST_CANDIDATES]
+        glances = [
+            (glance, other)
+            for other in fingerprints.versions(self._db, near).values()
+            if 0.95 < own.width * other.height / (own.height * other.width) < 1.05
+            and (glance := likeness.at_a_glance(self._sketch(own.id), self._sketch(other.id))) is not None
+        ]
+        alike, misses = {}, Counter[tuple[bool, bool]]()
+        for _, other in sorted(glances):
+            pair = sorted((own, other), key=lambda each: each.quality)
+            if misses[_kind(*pair)] == _MOST_MISSES:
+                continue
+            if (difference := self._difference(*pair)) is None:
+                misses[_kind(*pair)] += 1
+            else:
+                alike[other] = difference
+        return alike
+
+    def _draw(self, picture: int) -> np.ndarray:
+        return likeness.sketch(decode(self._images.thumbnail(picture)).pixels)
+
+    def _read(self, picture: int) -> np.ndarray:
+        return cv2.cvtColor(self._images.pixels(picture, likeness.COMPARED_SIDE), cv2.COLOR_RGB2GRAY)
+
+    def _compare(self, worse: Version, better: Version) -> float | None:
+        smaller, larger = sorted((self._grey(worse.id), self._grey(better.id)), key=np.size)
+        # With a file out of reach there is only its thumbnail, which proves nothing.
+        if 2 * max(smaller.shape) < min(max(worse.width, worse.height), likeness.COMPARED_SIDE):
+            return None
+        return likeness.on_pixels(larger, smaller, *_kind(worse, better))
+
+
+def _kind(worse: Version, better: Version) -> tuple[bool, bool]:
+    """Whether one would be the other resized, and whether saved again much as it was."""
+    resized = (worse.width, worse.height) != (better.width, better.height)
+    return resized, not resized and worse.size > 0.9 * better.size

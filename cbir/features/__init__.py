@@ -1,0 +1,1 @@
+"""Turns pixels into bags, and holds their stored records and their feature spaces."""

@@ -1,1 +1,0 @@
-"""The files that other tools read and write. Nothing here knows of a collection."""
