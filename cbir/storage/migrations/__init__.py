@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cbir.core.text import folded
 
-FORMAT = 2
+FORMAT = 3
 
 
 def apply(connection: sqlite3.Connection, number: int) -> None:
