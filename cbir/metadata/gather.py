@@ -33,7 +33,7 @@ def read_facts(path: str, is_video: bool = False) -> Facts:
         found = blocks(file)
         said += [_of_exif(found), _of_xmp(xmp.read(found.xmp)), _of_iptc(found.iptc), _of_video(found.tags)]
 
-    def first(name: str, parse: Callable[[Any], T | None]) -> T | None:
+    def first[T](name: str, parse: Callable[[Any], T | None]) -> T | None:
         values = (parse(value) for each in said for value in each.get(name, ()))
         return next((value for value in values if value is not None), None)
 

@@ -72,7 +72,7 @@ class Embedder:
         assert self.thing_space
         return self.thing_space.word_points(nouns())
 
-    def kept(self, work: Callable[..., T], *arguments: Hashable) -> T:
+    def kept[T](self, work: Callable[..., T], *arguments: Hashable) -> T:
         """`work(self, *arguments)`, which is worked out once for these spaces."""
         with self._lock, suppress(KeyError):
             return self._kept[work, arguments]

@@ -168,7 +168,7 @@ class Database:
         finally:
             self.rows(f"PRAGMA busy_timeout = {1000 * _WAIT_SECONDS}")
 
-    def until_changed(self, read: Callable[..., T], *arguments: Hashable) -> T:
+    def until_changed[T](self, read: Callable[..., T], *arguments: Hashable) -> T:
         """`read(self, *arguments)`, which is remembered until anything is written. Do not alter it."""
         if self._connection.in_transaction:  # It may be rolled back.
             return read(self, *arguments)

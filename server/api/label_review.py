@@ -24,7 +24,7 @@ class Paged(Scoped):
         """Enough to tell whether there are more."""
         return self.offset + self.n + 1
 
-    def page(self, name: str, found: list[T], shown: Callable[[T], dict[str, Any]]) -> dict[str, Any]:
+    def page[T](self, name: str, found: list[T], shown: Callable[[T], dict[str, Any]]) -> dict[str, Any]:
         return {name: list(map(shown, found[self.offset :][: self.n])), "more": len(found) >= self.depth}
 
 
