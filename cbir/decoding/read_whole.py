@@ -6,9 +6,10 @@ from dataclasses import replace
 from typing import BinaryIO
 
 import imagecodecs
+import numpy as np
+from imagecodecs import JPEGXL
 from PIL import WebPImagePlugin
 
-from cbir.decoding import jxl_header
 from cbir.decoding.containers import find
 from cbir.decoding.frame import Frame, bands_of, frame_of, whole_file
 from cbir.decoding.light import from_code_points
@@ -59,13 +60,21 @@ def read_jpeg_2000(file: BinaryIO, allowance: Allowance) -> Frame:
 
 def read_jpeg_xl(file: BinaryIO, allowance: Allowance) -> Frame:
     data = whole_file(file, allowance)
-    header = jxl_header.read(data)
-    per_channel = 4.2 + -(-header.bits // 8)
-    target = allowance.target(header.size, header.size[0] * header.size[1] * header.channels * per_channel)
+    info = imagecodecs.jpegxl_info(data, keeporientation=True)
+    height, width = info["shape"][1:3] if info["frames"] > 1 else info["shape"][:2]
+    colours, extras = 1 if info["colorspace"] == JPEGXL.COLOR_SPACE.GRAY else 3, info["extrachannels"]
+    per_pixel = (colours + len(extras)) * (4.2 + info["dtype"].itemsize)
+    target = allowance.target((width, height), width * height * per_pixel)
     samples = imagecodecs.jpegxl_decode(data, index=0, keeporientation=True, numthreads=1)
-    if samples.ndim == 3 and samples.shape[1:] == header.size[::-1] and header.channels > 4:
-        samples = samples[:3].transpose(1, 2, 0)  # Spare channels come as planes.
-    convert = from_code_points(header.primaries, header.transfer)
-    white = 1 if samples.dtype.kind == "f" else 2**header.bits - 1
+    # Of the extra channels, such as a depth map, only the first alpha is a part of the picture.
+    alpha = [i for i, kind in enumerate(extras, colours) if kind == JPEGXL.CHANNEL.ALPHA][:1]
+    if len(extras) > len(alpha):
+        samples = np.take(samples, [*range(colours), *alpha], axis=2)
+    primaries, transfer = info["primaries"], info["transfer"]
+    if transfer in (None, JPEGXL.TRANSFER_FUNCTION.GAMMA) or primaries == JPEGXL.PRIMARIES.CUSTOM:
+        convert, profile = None, info["iccprofile"]
+    else:
+        convert, profile = from_code_points(primaries, transfer), None
+    white = 1 if samples.dtype.kind == "f" else 2 ** info["bitspersample"] - 1
     frame = Raster.of(samples, white, convert).reduce(target)
-    return replace(frame, several=header.animated, orientation=header.orientation)
+    return replace(frame, several=info["animation"], orientation=info["orientation"], profile=profile)

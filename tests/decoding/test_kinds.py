@@ -32,13 +32,6 @@ def deep(samples, bits):
     return np.rint(samples * (2**bits - 1)).astype(np.uint16)
 
 
-def jxl(samples, bitspersample, **options):
-    """imagecodecs declares deep samples to be linear light."""
-    if bitspersample > 8:
-        samples = deep(linear(samples / (2**bitspersample - 1)), bitspersample)
-    return imagecodecs.jpegxl_encode(samples, bitspersample=bitspersample, **options)
-
-
 # More formats
 
 
@@ -66,8 +59,8 @@ def test_deep_netpbm(magic, clean, bits):
 @pytest.mark.parametrize(
     "encode",
     [
-        jxl,
-        partial(jxl, distance=1, usecontainer=True),
+        imagecodecs.jpegxl_encode,
+        partial(imagecodecs.jpegxl_encode, distance=1, usecontainer=True),
         imagecodecs.jpeg2k_encode,
         partial(imagecodecs.jpeg2k_encode, codecformat="j2k"),
     ],
@@ -76,6 +69,42 @@ def test_deep_netpbm(magic, clean, bits):
 def test_jpeg_xl_and_2000_at_any_depth(encode, clean, bits):
     samples = np.ascontiguousarray(clean) if bits == 8 else deep(clean / 255, bits)
     assert error(bytes(encode(samples, bitspersample=bits)), np.atleast_3d(clean)[..., :3]) < 2
+
+
+P3_PROFILE = imagecodecs.cms_profile(
+    "rgb", whitepoint=[0.3127, 0.329, 1], primaries=[0.68, 0.32, 1, 0.265, 0.69, 1, 0.15, 0.06, 1], gamma=1.8
+)
+
+
+@pytest.mark.parametrize("distance", [0, 1])
+@pytest.mark.parametrize(
+    ("signal", "colours"),
+    [
+        (LIGHT, {"transfer": "linear"}),
+        (IN_2020, {"transfer": "linear", "primaries": 9}),
+        (LIGHT ** (1 / 1.8), {"gamma": 1 / 1.8}),
+        (IN_P3 ** (1 / 1.8), {"iccprofile": P3_PROFILE}),
+    ],
+    ids=["linear", "BT.2020", "gamma", "profile"],
+)
+def test_a_jpeg_xl_has_the_colours_that_it_states(signal, colours, distance):
+    assert error(bytes(imagecodecs.jpegxl_encode(deep(signal, 16), distance=distance, **colours))) < 2
+
+
+@pytest.mark.parametrize("spare", [1, 3])
+def test_a_jpeg_xls_spare_channels_are_not_taken_for_alpha(spare):
+    samples = np.dstack([CLEAN, *[GREY] * spare])
+    assert error(bytes(imagecodecs.jpegxl_encode(samples, photometric="rgb", hasalpha=False))) == 0
+
+
+def test_an_animated_jpeg_xl_shows_its_first_frame():
+    assert error(bytes(imagecodecs.jpegxl_encode(np.stack([CLEAN, 255 - CLEAN])))) == 0
+
+
+def test_a_jpeg_xl_that_is_cut_short_is_refused():
+    data = bytes(imagecodecs.jpegxl_encode(CLEAN))
+    for length in 20, len(data) // 2:
+        assert "truncated" in str(refusal(data[:length]))
 
 
 @pytest.mark.parametrize("orientation", STORED)
