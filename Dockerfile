@@ -1,4 +1,4 @@
-ARG BASE=python:3.13-slim
+ARG BASE=python:3.14-slim
 
 FROM $BASE AS build
 # The HEIC and video decoders' wheels are GPL; see docs/deployment.md. Empty for no extras.

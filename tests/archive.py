@@ -1,7 +1,6 @@
 """Files with metadata, written by exiftool; and videos."""
 
 import json
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -9,14 +8,16 @@ import av
 import numpy as np
 from PIL import Image
 
+from tests.programs import program
+
 SAMPLES = Path(__file__).parent.parent / "sample_images"
 PHOTOS = [SAMPLES / "originals" / f"{name}.jpg" for name in ("cat", "coffee", "pagoda", "astronaut", "dog")]
 BUDAPEST, FLORENCE, SYDNEY = (47.5072, 19.0457), (43.7731, 11.2560), (-33.8568, 151.2153)
 
 
 def exiftool(*arguments):
-    assert shutil.which("exiftool"), "Install exiftool: apt install libimage-exiftool-perl"
-    return subprocess.run(["exiftool", "-q", *map(str, arguments)], check=True, capture_output=True).stdout
+    command = [program("exiftool"), "-q", *map(str, arguments)]
+    return subprocess.run(command, check=True, capture_output=True).stdout
 
 
 def tag(path, *tags, at=None):

@@ -15,6 +15,7 @@ from cbir.cli import main
 from cbir.label_export import Export, labels_csv
 from cbir.label_import import import_csv, import_folders, import_labels
 from indexer import index_folders
+from tests.programs import program
 
 A, B = "countryside/004.jpg", "countryside/006.jpg"
 TABLE = f"file,label,relevant,x0,y0,x1,y1\n{A},café,yes,0.5,0.25,1,0.75\n{B},café,no,,,,\n"
@@ -166,7 +167,6 @@ def test_complete_makes_noes_of_what_is_not_listed_and_is_one_step_to_undo(take,
 
 
 def test_a_round_trip_through_libreoffice_changes_nothing(collection, samples, tmp_path):
-    assert shutil.which("soffice"), "Install LibreOffice Calc: on Debian, libreoffice-calc-nogui."
     names = ["007", "1e3", "1/2", "2020-01-02", "TRUE", "=1+1", "'-x", "Mar 5", "14", "50%", 'é; "q", 犬']
     labelling, rng = collection.labelling(names), np.random.default_rng(0)
     for name in names:
@@ -174,7 +174,7 @@ def test_a_round_trip_through_libreoffice_changes_nothing(collection, samples, t
         labelling.answer(samples / A, name, boxes=boxes, complete=True)
         labelling.answer(samples / B, name, relevant=False)
     Export(collection, "csv").save(tmp_path / "out.csv")
-    office = ["soffice", f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}", "--headless"]
+    office = [program("soffice"), f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}", "--headless"]
     # Commas, quotes and UTF-8; then, as Excel would, take quoted text too for numbers and dates.
     opening = ["--infilter=CSV:44,34,76,1,,1033,false,true", "--convert-to", "ods", "out.csv"]
     saving = ["--convert-to", "csv:Text - txt - csv (StarCalc):59,34,76", "--outdir", "back", "out.ods"]

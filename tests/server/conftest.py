@@ -9,8 +9,9 @@ from server.app import create_app
 from server.background import Job
 from server.guards import Access
 from server.site import Site
+from tests.programs import program
 from tests.server import awkward
-from tests.server.running import Server, program
+from tests.server.running import Server
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import socket
 import subprocess
 import sys
@@ -10,8 +9,9 @@ import time
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
-import pytest
 import requests
+
+from tests.programs import program
 
 CBIR = [sys.executable, "-c", "from cbir.cli import main; main()"]
 
@@ -52,13 +52,6 @@ class Server:
 
     def indexed(self):
         return self.wait_until(lambda status: not status["indexing"])
-
-
-def program(name, *other_names):
-    """A program's path. A test that needs it fails without it."""
-    search = os.pathsep.join([os.environ["PATH"], "/usr/sbin"])
-    found = (shutil.which(each, path=search) for each in (name, *other_names))
-    return next(filter(None, found), None) or pytest.fail(f"This test needs {name}: apt-get install {name}")
 
 
 @contextmanager

@@ -13,9 +13,11 @@ from click.testing import CliRunner
 from cbir.cli import main
 from cbir.label_import import import_csv
 from tests.manual import blocks
+from tests.programs import program
 
 
 def test_the_http_examples_work_in_order(server, samples, tmp_path):
+    program("curl")
     shutil.copy(samples / "originals" / "cat.jpg", tmp_path / "photo.jpg")
     known = {"URL": server.url.rstrip("/")}
     commands = "".join(blocks("http-api.md", "sh") + blocks("archive.md", "sh")[-1:]).splitlines()
