@@ -13,6 +13,7 @@ from cbir.searching.listing import Listing
 from cbir.searching.marking import Said
 from cbir.storage.fingerprints import Fingerprints
 from indexer import index_folders
+from tests.archive import shots, still, video
 
 
 def letter(seed):
@@ -132,6 +133,22 @@ def test_a_mark_reaches_every_copy_but_one_marked_differently_and_is_undone_as_o
     assert said == {"2-coarse": ("no", None), "2-original": yes, "2-half": yes}
     search.undo()
     assert len(search.marks()) == 2
+
+
+@pytest.mark.parametrize("fold", ["near", "exact"])
+def test_a_video_is_folded_only_under_its_own_copy(tmp_path, fold):
+    folder = tmp_path / "videos"
+    shutil.copy(video(folder / "whole.mp4", shots(1, 1, 1), "mpeg4"), folder / "whole again.mp4")
+    video(folder / "clip.mp4", shots(1), "mpeg4")
+    Image.fromarray(still(0)).save(example := tmp_path / "example.png")
+    index_folders([folder], tmp_path / "store", preset="classic", workers=1)
+    with Collection.open(tmp_path / "store") as collection:
+        groups, more = Listing(collection.db).unmarked(collection.search(example), None, fold, 0, 2)
+    assert len({group.best.picture for group in groups}) == 1 and not more
+    assert [names([each.best, *each.exact, *each.near]) for each in groups] == [
+        ["clip"],
+        ["whole again", "whole"],
+    ]
 
 
 def test_scanning_and_hashing_find_the_same_near_prints(collection):

@@ -1,7 +1,8 @@
 """A search's results as a person pages through them, with duplicates folded away."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -12,19 +13,27 @@ from cbir.ranking.scope import Within
 from cbir.ranking.threads import one_thread
 from cbir.searching.order import Place
 from cbir.searching.search import Search
-from cbir.storage import pictures
+from cbir.storage import files, pictures
 from cbir.storage.database import Database
+from cbir.storage.files import FileRow
 
 Fold = Literal["none", "exact", "near"]
 
 
 @dataclass
 class Group:
-    """The best of some look-alikes. `exact` files hold the very same pixels; `near` ones a changed copy."""
+    """One result stands for its copies: `exact` files hold the same pixels, and `near` ones a re-save."""
 
     best: Hit
     exact: list[Hit] = field(default_factory=list)
     near: list[Hit] = field(default_factory=list)
+
+
+class _Row(NamedTuple):
+    """A result is shown by its first file, and the other files are folded under it."""
+
+    score: float
+    files: list[FileRow]
 
 
 class Listing:
@@ -35,42 +44,40 @@ class Listing:
     def unmarked(
         self, search: Search, within: Within, fold: Fold, offset: int, n: int
     ) -> tuple[list[Group], bool]:
-        """A page of the pictures that have no yes or no, and whether there are more."""
-        ranker, places = _by_video(search, within, offset + n + 1)
-        # A row is a score, the pictures that it shows, and which of the first one's files, if only one.
-        rows: list[tuple[float, list[int], int | None]] = [(score, ids, None) for score, ids in places]
-        if fold != "near":
-            rows = [(score, [each], None) for score, ids, _ in rows for each in ids]
-        if fold == "none":
-            holders = ranker.corpus.holders([ids[0] for _, ids, _ in rows])
-            rows = [(score, ids, i) for score, ids, _ in rows for i in range(len(holders.get(ids[0], [])))]
-        page = rows[offset : offset + n]
-        shown = pictures.rows(self._db, [each for _, ids, _ in page for each in ids])
-        files: dict[str, list[Hit]] = {row.digest: [] for row in shown.values()}
-        for hit in ranker.hits(np.array(list(shown), np.int64)):
-            files[hit.picture].append(hit)
-        groups = []
-        for score, ids, only in page:
-            own, *near = ([replace(hit, score=score) for hit in files[shown[each].digest]] for each in ids)
-            if own := own if only is None else own[only : only + 1]:
-                groups.append(Group(own[0], own[1:], [hit for hits in near for hit in hits]))
-        return groups, len(rows) > offset + n
+        """Return a page of the pictures that have no yes or no, and whether there are more."""
+        depth = offset + n + 1
+        while True:
+            ranker, places = search.places(depth, within)
+            rows = list(self._rows(ranker, places, fold))
+            if len(rows) > offset + n or len(places) < depth:
+                return self._groups(ranker, rows[offset : offset + n]), len(rows) > offset + n
+            depth *= 2  # Some of the places were frames of one video.
 
+    def _rows(self, ranker: Ranker, places: list[Place], fold: Fold) -> Iterator[_Row]:
+        """Give each video one row, at its best frame.
 
-def _by_video(search: Search, within: Within, count: int) -> tuple[Ranker, list[Place]]:
-    """The first `count` places, where a video has only that of its best frame."""
-    depth = count
-    while True:
-        ranker, places = search.places(depth, within)
-        holders, shown, kept = ranker.corpus.holders([each for _, ids in places for each in ids]), set(), []
+        Videos that share a frame may differ in all the others, so only those with the same bytes fold.
+        """
+        holders = ranker.corpus.holders([each for place in places for each in place.ids])
+        frames = [file.id for held in holders.values() for file in held if time_of(file.path) is not None]
+        videos, shown = files.contents(self._db, frames), set[str]()
         for score, ids in places:
-            own = []
-            for picture in ids:
-                paths = [file.path for file in holders.get(picture, [])]
-                if any(time_of(path) is None or path not in shown for path in paths):
-                    own.append(picture)
-                    shown.update(paths)
-            kept += [Place(score, own)] if own else []
-        if len(kept) >= count or len(places) < depth:
-            return ranker, kept[:count]
-        depth *= 2
+            folded: dict[object, list[FileRow]] = {}
+            for file in (file for each in ids for file in holders.get(each, [])):
+                if file.path not in shown:
+                    shown.add(file.path)
+                    keys = {"none": file.id, "exact": file.picture, "near": None}
+                    folded.setdefault((videos.get(file.id), keys[fold]), []).append(file)
+            yield from (_Row(score, each) for each in folded.values())
+
+    def _groups(self, ranker: Ranker, rows: list[_Row]) -> list[Group]:
+        shown = pictures.rows(self._db, [file.picture for row in rows for file in row.files])
+        ids = {row.digest: row.id for row in shown.values()}
+        hits = {(ids[hit.picture], hit.path): hit for hit in ranker.hits(np.array(list(shown), np.int64))}
+        groups = []
+        for score, held in rows:
+            keys = ((file.picture, file.path) for file in held)
+            if found := [replace(hits[key], score=score) for key in keys if key in hits]:
+                exact = [hit for hit in found[1:] if hit.picture == found[0].picture]
+                groups.append(Group(found[0], exact, found[1 + len(exact) :]))
+        return groups

@@ -174,6 +174,11 @@ def holding(db: Database, pictures: Ids, only: Filter = ALL) -> dict[int, list[F
     return found
 
 
+def contents(db: Database, ids: Ids) -> dict[int, bytes]:
+    """Return the hash of each file's bytes, by the id of its row."""
+    return dict(db.rows(f"SELECT id, content FROM files WHERE id {IN_LIST}", as_list(ids)))
+
+
 def pictures(db: Database, only: Filter = ALL) -> list[int]:
     """With repeats, where files are copies."""
     where, parameters = only.sql()
