@@ -4,11 +4,12 @@ import os
 import shutil
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import NamedTuple
 from urllib.parse import quote
 
 from cbir.core.errors import CbirError, InvalidInput
+from cbir.core.paths import below_common_folder
 from cbir.datasets.archives import Pipe
 from cbir.datasets.json_list import json_list
 from cbir.datasets.spreadsheets import csv_chunks
@@ -95,9 +96,7 @@ def _report(missing: list[str]) -> str:
 
 
 def _relative(paths: list[str]) -> list[str]:
-    """Below their common folder."""
-    base = os.path.commonpath([os.path.dirname(path) for path in paths]) if paths else ""
-    return [os.path.relpath(path, base) for path in paths]
+    return below_common_folder([PurePath(path) for path in paths])
 
 
 def _archive_names(paths: list[str]) -> list[str]:
@@ -105,7 +104,7 @@ def _archive_names(paths: list[str]) -> list[str]:
     return [
         "".join(
             quote(os.fsencode(char)) if char == "\\" or "\ud800" <= char <= "\udfff" else char
-            for char in path.replace(os.sep, "/")
+            for char in path
         )
         for path in _relative(paths)
     ]
