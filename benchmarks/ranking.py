@@ -53,9 +53,9 @@ class AsksUncertain(Product):
     """Without MIML-AL: the pictures that MPDD is least sure of, and the part of each that it matches best."""
 
     def ask(self, count: int, folder: Path) -> list[str]:
-        ranker, evidence = self.search._ranker(folder), self.search._learner(self.search.id)[1]
+        ranker, evidence = self.search._ranker(folder), self.search._learner(self.search.concept_id)[1]
         ids, scores = ranker.candidates(
-            count, [mark.picture for mark in marks.current(ranker.corpus.db, self.search.id)]
+            count, [mark.picture for mark in marks.current(ranker.corpus.db, self.search.concept_id)]
         )
         self.shown = {
             hit.path: hit.box for hit in ranker.hits(ids[worth_asking(evidence, scores, count)[:count]])

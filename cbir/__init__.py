@@ -8,9 +8,12 @@ from cbir.core.errors import CbirError
 
 if TYPE_CHECKING:
     from cbir.collection import Collection
+    from cbir.core.boxes import Box
+    from cbir.ranking.hits import Hit
     from cbir.ranking.scope import Scope
+    from cbir.searching.search import Search
 
-__all__ = ["CbirError", "Collection", "Scope"]
+__all__ = ["Box", "CbirError", "Collection", "Hit", "Scope", "Search"]
 
 # These libraries report on their users unless this is set before they load. Workers come here too.
 os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")

@@ -16,7 +16,6 @@ from cbir.core.text import checked_count, checked_text
 from cbir.duplicates.copies import Duplicates
 from cbir.duplicates.sweep import Group, Sweep
 from cbir.images import Images, PictureId, Source
-from cbir.labels.answers import Said
 from cbir.labels.labelling import Labelling
 from cbir.labels.model import Models
 from cbir.metadata.values import Facts
@@ -159,37 +158,26 @@ class Collection:
                 search.scope = Scope(**filters)
             for i, image in enumerate(images):
                 search.add_example(image, None if i else part)
-            look_ahead(self.db, self.images, marks.current(self.db, search.id), text)
+            look_ahead(self.db, self.images, marks.current(self.db, search.concept_id), text)
         except BaseException:
             search.delete()
             raise
         return search
 
     def open_search(self, search_id: str) -> Search:
-        return Search(self, self._learner, self._order, searches.get(self.db, search_id).id)
+        return Search(self, self._learner, self._order, search_id)
 
     def searches(self, named: bool = True, limit: int = -1) -> list[Search]:
         """The named searches (or the others), the latest used first."""
-        return [
-            Search(self, self._learner, self._order, each) for each in searches.ids(self.db, named, limit)
-        ]
+        return list(map(self.open_search, searches.keys(self.db, named, limit)))
 
     def labelling(self, labels: Iterable[str] | None = None) -> Labelling:
         """Work on some labels, which are made if need be; or, given none, on all there are."""
         return Labelling(self, self._label_models, labels)
 
     def label_hits(self, search: Search, hits: Iterable[Hit], label: str) -> int:
-        """As one step, give a label a search's marks and a yes for each other hit. Returns how many answers.
+        """As one step, give a label a search's marks and a yes for each other hit. Return how many answers.
 
         A picture that has an answer keeps it, and only boxes that a person confirmed are taken.
         """
-        labelling = self.labelling([label])
-        said = {hit.picture: Said(PictureId(hit.picture), label) for hit in hits}
-        for mark in (each for each in search.marks() if each.verdict != "skip"):
-            said[mark.picture] = Said(
-                PictureId(mark.picture), label, "no" if mark.verdict == "no" else "yes", mark.boxes or None
-            )
-        for answer in (each for each in labelling.answers(label) if each.verdict != "skip"):
-            said.pop(answer.picture, None)
-        labelling.answer_all(said.values())
-        return len(said)
+        return self.labelling().add_from_search(search, label, (PictureId(hit.picture) for hit in hits))

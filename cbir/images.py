@@ -52,6 +52,18 @@ def _describer(preset: Preset) -> Describer:
     return Describer(preset, threads=0)
 
 
+def _decoded(source: PathLike | bytes, max_side: int = 512) -> Picture:
+    """Decode a file or its bytes. An error names the file."""
+    if isinstance(source, bytes):
+        return decode(source, max_side)
+    if not os.path.lexists(source):
+        raise NotFound(f"There is no file {os.fspath(source)}.")
+    try:
+        return decode(source, max_side)
+    except UnreadableImage as error:
+        raise UnreadableImage(f"Cannot read {os.fspath(source)}: {error}", error.passing) from error
+
+
 class Images:
     """Methods take and return the database's picture ids."""
 
@@ -68,31 +80,45 @@ class Images:
         self._db.check_current()
         return self._describer(self._db.preset)
 
-    def text_vector(self, text: str) -> np.ndarray:
+    def check_reads_text(self) -> None:
         if not (preset := self._db.preset).reads_text:
             raise InvalidInput(
-                f"The {preset.name} preset has no model that reads words. Search by an image, or switch "
+                f"The {preset.name} preset has no model that reads words. Use an image, or switch "
                 "with `cbir rebuild --preset standard`."
             )
+
+    def text_vector(self, text: str) -> np.ndarray:
+        self.check_reads_text()
         return self._text_vector(self.describer, text)
 
     def find(self, source: Source) -> int:
-        """The picture of a source. One that is new is described and kept, but does not become searchable."""
+        """Return the picture of a source. A new one is described and kept, but does not become searchable."""
+        found = self._resolve(source)
+        return self._take_in(found) if isinstance(found, Picture) else found
+
+    def look_up(self, source: Source) -> int | Picture:
+        """Return the picture of a source if the collection has it, and else its pixels. Nothing is stored."""
+        found = self._resolve(source)
+        return (isinstance(found, Picture) and identities.find(self._db, found.digest, found.look)) or found
+
+    def known(self, source: Source) -> int | None:
+        """Return the picture of a source, or None if the collection does not have it. Nothing is stored."""
+        return None if isinstance(found := self.look_up(source), Picture) else found
+
+    def decoded(self, source: Source, max_side: int) -> Picture:
+        """Return the pixels of any source, reduced to `max_side`. Nothing is stored."""
+        if isinstance(source, PictureId):
+            return self._best_copy(self.find(source), max_side)
+        return _decoded(source, max_side)
+
+    def _resolve(self, source: Source) -> int | Picture:
+        """Return the picture that an id or an indexed file names. Any other source is decoded."""
         if isinstance(source, PictureId):
             picture = identities.named(self._db, source.digest)
             if picture is None:
                 raise NotFound("There is no such picture in the collection.")
             return picture
-        if isinstance(source, bytes):
-            return self._take_in(decode(source))
-        if (picture := files.picture_at(self._db, source)) is not None:
-            return picture
-        if not os.path.lexists(source):
-            raise NotFound(f"There is no file {os.fspath(source)}.")
-        try:
-            return self._take_in(decode(source))
-        except UnreadableImage as error:
-            raise UnreadableImage(f"Cannot read {os.fspath(source)}: {error}", error.passing) from error
+        return (not isinstance(source, bytes) and files.picture_at(self._db, source)) or _decoded(source)
 
     def _take_in(self, picture: Picture) -> int:
         from PIL import Image

@@ -83,7 +83,7 @@ class Export:
         db, labelling, within = self._collection.db, self._labelling, self._within
         with db.transaction(write=False):
             said = [(label, mark) for label in labelling.labels for mark in labelling.answers(label, within)]
-            said = [(label, mark) for label, mark in said if mark.verdict != "skip"]
+            said = [(label, mark) for label, mark in said if mark.verdict in ("yes", "no")]
             ids = {row.digest: row.id for row in pictures.by_digest(db, {mark.picture for _, mark in said})}
             holders = files.holding(db, list(ids.values()), Scope().given(within).file_filter(db))
         self._facts = [

@@ -4,10 +4,10 @@ from typing import Any
 
 from apiflask import APIFlask, HTTPError
 
-from cbir.core.errors import CbirError, InvalidInput, NotFound, UnreadableImage
+from cbir.core.errors import CbirError, InvalidInput, NotFound, Outdated, UnreadableImage
 from server.names import readable
 
-_STATUS = {InvalidInput: 422, UnreadableImage: 422, NotFound: 404}
+_STATUS = {InvalidInput: 422, UnreadableImage: 422, NotFound: 404, Outdated: 409}
 _UNAVAILABLE = 503
 
 

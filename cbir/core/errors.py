@@ -13,6 +13,10 @@ class NotFound(CbirError, LookupError):
     """A file, picture, search or label that does not exist."""
 
 
+class Outdated(CbirError):
+    """A request was about a state that has since changed, perhaps in another window."""
+
+
 class UnreadableImage(CbirError):
     """A file that cannot be turned into a picture.
 

@@ -1,45 +1,46 @@
 """Labels, and what a person has said of them. Nothing here learns."""
 
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
+from functools import cache
+from itertools import product
 from typing import NamedTuple, Protocol
 
-import numpy as np
-
-from cbir.core.boxes import Box, checked_box
+from cbir.concepts.answers import (
+    Answer,
+    Boxes,
+    Step,
+    adopt,
+    checked_boxes,
+    checked_verdict,
+    give,
+    next_step,
+    undo,
+    verdict_of,
+)
+from cbir.core.boxes import Box
 from cbir.core.errors import InvalidInput, NotFound
-from cbir.core.overlaps import overlaps
 from cbir.core.text import checked_text
 from cbir.images import Source
 from cbir.ranking.context import Context
 from cbir.ranking.hits import Mark, marks_for
 from cbir.ranking.scope import Scope, Within
-from cbir.storage import labels, marks
+from cbir.storage import concepts, labels, marks
 from cbir.storage.marks import MarkRow, Verdict
-
-Boxes = Iterable[Iterable[float]]
-_SAME_THING = 0.5
 
 
 class _Search(Protocol):
-    id: str
+    concept_id: int
 
 
 class Said(NamedTuple):
-    """An answer to give. Where `boxes` or `complete` is None, a yes keeps what it had."""
+    """This is an answer to give. A yes with no `boxes` keeps its last; a no is about its `boxes`."""
 
     image: Source
     label: str
     verdict: Verdict = "yes"
     boxes: Boxes | None = None
     complete: bool | None = None
-
-
-class Step(NamedTuple):
-    """One action, in words fit to show; how many answers it gave; and the first few, each with its label."""
-
-    text: str
-    size: int
-    answers: list[tuple[str, Mark]]
 
 
 class Answers:
@@ -68,25 +69,43 @@ class Answers:
         return label
 
     def spelling(self, label: str) -> str:
-        """A label's name as it is stored: case and Unicode form do not tell labels apart."""
+        """Return a label's name as it is stored: case and Unicode form do not tell labels apart."""
         return {each: name for name, each in self._ids().items()}[self._id(label)]
 
     def version(self) -> Hashable:
-        """Changes whenever the labels or their answers do."""
-        return tuple((*each, marks.version(self._db, each[1])) for each in self._ids().items())
+        """Return a value that changes whenever the labels or their answers do."""
+        return tuple(
+            (concepts.get(self._db, each), marks.version(self._db, each)) for each in self._ids().values()
+        )
 
-    def add(self, *names: str) -> None:
-        """Make the labels, unless they exist, and work on them too."""
-        ids = labels.add(self._db, [checked_text(name, "A label") for name in names])
+    def add(self, *names: str, describe: str | None = None) -> None:
+        """Make the labels, unless they exist, and work on them too.
+
+        A label learns from its name, or from the words in `describe` if they are given.
+        """
+        checked = [checked_text(name, "A label") for name in names]
+        if describe is None:
+            ids = labels.add(self._db, checked)
+        else:
+            words = checked_text(describe, "A description")
+            self._context.images.check_reads_text()
+            with self._db.transaction():
+                for label in (ids := labels.add(self._db, checked)):
+                    concepts.update(self._db, label, words=words)
         if self._chosen is not None:
             self._chosen += ids
+
+    def description(self, label: str) -> str | None:
+        """Return the words that a label learns from, unless they are just its name."""
+        row = concepts.get(self._db, self._id(label))
+        return None if row.words == row.label else row.words
 
     def rename(self, label: str, name: str) -> None:
         labels.rename(self._db, self._id(label), checked_text(name, "A label"))
 
     def delete(self, label: str) -> None:
-        """Its answers go with it."""
-        labels.delete(self._db, self._id(label))
+        """Delete a label with its answers."""
+        concepts.delete(self._db, self._id(label))
 
     def answer(
         self,
@@ -97,15 +116,16 @@ class Answers:
         boxes: Boxes | None = None,
         complete: bool | None = None,
     ) -> None:
-        """Say whether a picture has a label, and where; asked or not. The latest answer holds.
+        """Say whether a picture has a label, and where; asked or not.
 
-        A yes with neither `box` nor `boxes` keeps those last given. `complete` says that there are no others.
+        A yes replaces the boxes or, if it has none, keeps those last given. `complete` says that there are no
+        others. A no with boxes is about those boxes only, and one without says that the picture has none.
         """
         given = boxes if box is None else [box, *(() if boxes is None else boxes)]
-        self.answer_all([Said(image, label, "yes" if relevant else "no", given, complete)])
+        self.answer_all([Said(image, label, verdict_of(relevant), given, complete)])
 
     def skip(self, image: Source, label: str) -> None:
-        """Do not ask this again. It teaches nothing."""
+        """Do not ask this again. That teaches nothing, and a yes or a no that it has stays."""
         self.answer_all([Said(image, label, "skip")])
 
     def clear(self, image: Source, label: str) -> None:
@@ -114,113 +134,75 @@ class Answers:
 
     def answer_all(self, answers: Iterable[Said], complete: Iterable[Source] = ()) -> None:
         """Give any number of answers, and then mark pictures as `complete`, in one step."""
-        find = self._context.images.find
-        checked = [(self._id(each.label), _checked(each.boxes), find(each.image), each) for each in answers]
-        finished = list(map(find, complete))
-        with self._db.transaction():
-            rows = {
-                (label, picture): self._row(label, picture, said.verdict, boxes, said.complete)
-                for label, boxes, picture, said in checked
-            }
-            for label in self._ids().values() if finished else []:
-                for picture in finished:
-                    held = rows.get((label, picture)) or marks.latest(self._db, label, picture)
-                    if (row := _completed(picture, held)) != held:
-                        rows[label, picture] = row
-            action = "Marking as complete" if finished else None
-            marks.add(self._db, [(label, row) for (label, _), row in rows.items()], action)
-
-    def _row(
-        self, label: int, picture: int, verdict: Verdict, boxes: tuple[Box, ...] | None, complete: bool | None
-    ) -> MarkRow:
-        if verdict != "yes":
-            return MarkRow(picture, verdict)
-        held = marks.latest(self._db, label, picture)
-        if boxes is None:
-            boxes = held.boxes if held and held.relevant else marks.last_boxes(self._db, label, picture)
-        if complete is None:
-            complete = bool(held and held.complete)
-        return MarkRow(picture, verdict, boxes, complete=complete and bool(boxes))
+        find, id_of = self._context.images.find, cache(self._id)
+        checked = [
+            (
+                id_of(said.label),
+                said.image,
+                checked_verdict(said.verdict),
+                checked_boxes(said.boxes),
+                said.complete,
+            )
+            for said in answers
+        ]
+        given = [Answer(label, find(image), *rest) for label, image, *rest in checked]
+        completed = list(product(self._ids().values(), map(find, complete)))
+        give(self._context, given, completed)
 
     def complete(self, image: Source) -> None:
         """Say that a picture shows nothing more: no other label, and no other box of those that it has."""
         self.answer_all([], [image])
 
-    def add_from_search(self, search: _Search, name: str) -> None:
-        """A search's marks become answers for a label, which is made if need be. Its boxes all stay."""
+    def add_from_search(self, search: _Search, name: str, matches: Iterable[Source] = ()) -> int:
+        """Give a label, which is made if need be, a search's marks and a yes for each of the `matches`.
+
+        A new label finds what the search did, and an older one keeps its verdicts and boxes. This is one
+        step, and the result is the number of its answers.
+        """
+        pictures = list(map(self._context.images.find, matches))
         with self._db.transaction():
-            said = [mark for mark in marks.current(self._db, search.id) if mark.verdict != "skip"]
-            if not any(mark.relevant for mark in said):
-                raise InvalidInput(
-                    "Mark at least one result as relevant first: a label learns from pictures."
-                )
+            said = marks.current(self._db, search.concept_id)
+            words = concepts.get(self._db, search.concept_id).words
+            if not (words or pictures or any(mark.relevant for mark in said)):
+                raise InvalidInput("Mark at least one result as relevant first: a label needs an example.")
             self.add(name)
-            label = self._id(name)
-            held = {row.picture: row for row in marks.current(self._db, label)}
-            rows = [_merged(held.get(mark.picture), mark) for mark in said]
-            new = [(label, row) for row in rows if row != held.get(row.picture)]
-            marks.add(self._db, new, "Using a search as a label")
+            return adopt(self._db, search.concept_id, self._id(name), pictures)
 
     def answers(self, label: str, within: Within = None) -> list[Mark]:
-        """What a person said: yes, no and skip, in the order the pictures were first answered."""
+        """List what a person said, in the order the pictures were first answered."""
         corpus = None if within in (None, Scope()) else self._context.corpus(within)
         with self._db.transaction(write=False):
-            return marks_for(self._db, marks.current(self._db, self._id(label)), corpus)
+            return list(
+                map(_as_answer, marks_for(self._db, marks.current(self._db, self._id(label)), corpus))
+            )
 
     def answer_to(self, image: Source, label: str) -> Mark:
-        """What was said of one picture. Where nothing was, the verdict is "cleared"."""
-        picture = self._context.images.find(image)
-        row = marks.latest(self._db, self._id(label), picture)
-        return marks_for(self._db, [row or MarkRow(picture, "cleared")])[0]
+        """Return what was said of one picture. Where nothing was, the verdict is "cleared"."""
+        concept, picture = self._id(label), self._context.images.look_up(image)
+        if not isinstance(picture, int):
+            size = picture.width, picture.height
+            return Mark(picture.digest, None, "cleared", None, (), *size, False, None, (), False)
+        row = marks.latest(self._db, concept, picture) or MarkRow(picture, "cleared")
+        return _as_answer(marks_for(self._db, [row])[0])
 
     def last_boxes(self, image: Source, label: str) -> tuple[Box, ...]:
-        """The boxes that a yes would bring back, where the answer is not one now."""
-        return marks.last_boxes(self._db, self._id(label), self._context.images.find(image))
+        """Return the boxes that a yes would bring back, where the answer is not one now."""
+        concept, picture = self._id(label), self._context.images.known(image)
+        return marks.last_boxes(self._db, concept, picture) if picture else ()
 
-    def undo(self) -> bool:
-        """Take back the last step: an answer, several given at once, or an import. False if there is none."""
-        return marks.undo(self._db, list(self._ids().values()))
+    def undo(self, step: int | None = None) -> bool:
+        """Take back the last step, or return False if there is none. Given a step's id, refuse any other."""
+        return undo(self._db, self._ids().values(), False, step)
 
-    def redo(self) -> bool:
-        return marks.undo(self._db, list(self._ids().values()), redo=True)
+    def redo(self, step: int | None = None) -> bool:
+        return undo(self._db, self._ids().values(), True, step)
 
     def next_step(self, redo: bool = False, shown: int = 500) -> Step | None:
-        """What `undo` would take back or, with `redo`, put back."""
-        with self._db.transaction(write=False):
-            names = {label: name for name, label in self._ids().items()}
-            if not (step := marks.next_step(self._db, list(names), redo)):
-                return None
-            about = [names[int(label)] for label, _ in step.marks]
-            found = marks_for(self._db, [row for _, row in step.marks[:shown]])
-        text = _words(step.action, about, step.marks[0][1].verdict)
-        return Step(text, len(about), list(zip(about, found, strict=False)))
+        """Describe what `undo` would take back or, with `redo`, put back: an answer, a batch or an import."""
+        step = next_step(self._db, {label: name for name, label in self._ids().items()}, redo, shown)
+        return step and step._replace(answers=[(label, _as_answer(mark)) for label, mark in step.answers])
 
 
-def _completed(picture: int, held: MarkRow | None) -> MarkRow:
-    """An answer, once its picture is known to show nothing more. A yes with no box cannot list them all."""
-    return held._replace(complete=bool(held.boxes)) if held and held.relevant else MarkRow(picture, "no")
-
-
-def _checked(boxes: Boxes | None) -> tuple[Box, ...] | None:
-    return None if boxes is None else tuple(dict.fromkeys(filter(None, map(checked_box, boxes))))
-
-
-def _merged(held: MarkRow | None, mark: MarkRow) -> MarkRow:
-    if not (held and held.boxes):
-        return MarkRow(mark.picture, "yes", mark.boxes) if mark.relevant else MarkRow(mark.picture, "no")
-    others = [
-        box
-        for box in mark.boxes
-        if mark.relevant and overlaps(np.array([box]), np.array(held.boxes)).max() < _SAME_THING
-    ]
-    return held._replace(boxes=(*held.boxes, *others))
-
-
-def _words(action: str | None, about: list[str], verdict: str) -> str:
-    """about: each answer's label."""
-    count = f"{len(about):,} answer{'s' * (len(about) != 1)}"
-    if action:
-        return f"{action} ({count})"
-    if len(about) == 1:
-        return f"{'Clearing' if verdict == 'cleared' else verdict.capitalize()} for “{about[0]}”"
-    return f"{count} for “{about[0]}”" if len(set(about)) == 1 else count
+def _as_answer(mark: Mark) -> Mark:
+    """A label lists the examples that it took from a search as plain yeses."""
+    return replace(mark, verdict="yes") if mark.verdict == "example" else mark

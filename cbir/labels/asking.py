@@ -45,7 +45,7 @@ def _need(model: LabelModel, corpus: Corpus) -> float:
 
 
 def _unsure(model: LabelModel, corpus: Corpus) -> np.ndarray:
-    skipped = [row.picture for row in model.answers if row.verdict == "skip"]
+    skipped = [row.picture for row in model.answers if row.verdict in ("skip", "open")]
     ids, scores = model.lesson.ranker(corpus).candidates(_NEAR_BOUNDARY, skipped)
     nearness = margins(model.decided(ids, scores), len(model.lesson.yes))
     return ids[np.argsort(nearness, kind="stable")[:_NEAR_BOUNDARY]]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cbir.concepts.answers import apart_from
 from cbir.core.boxes import Box
 from cbir.core.overlaps import areas, overlaps, shared_areas
 from cbir.features.outline import Thing
@@ -74,6 +75,7 @@ def _distinct(boxes: np.ndarray, scores: np.ndarray) -> np.ndarray:
 def corrected(seen: list[Detection], answers: dict[str, MarkRow]) -> list[Detection]:
     """A person's boxes, which score at least 1, in place of the detections that they rule out."""
     for label, row in answers.items():
+        seen = [each for each in seen if each.label != label or apart_from([each.box], row.refused)]
         if row.verdict == "no" or row.boxes:
             own = [each for each in seen if each.label == label]
             seen = [each for each in seen if each.label != label]

@@ -50,7 +50,8 @@ class LabelModel:
         known = pictures.rows(corpus.db, [row.picture for row in answers])
         self.answers = sorted(answers, key=lambda row: known[row.picture].digest)
         self.asked = np.array([row.picture for row in self.answers], np.int64)
-        yes, no = ([row for row in self.answers if row.verdict == verdict] for verdict in ("yes", "no"))
+        yes = [row for row in self.answers if row.relevant]
+        no = [row for row in self.answers if row.verdict == "no"]
         self.taught = bool(yes)
         taught = teaching(corpus, yes, no)
         self._ids = [row.picture for row, _ in taught]
@@ -94,7 +95,7 @@ class LabelModel:
         """Each yes and no, with the chance of the other answer, by a model that was not told it."""
         if len(self.lesson.yes) < 2:
             return []
-        rows = [row for row in self.answers if row.verdict != "skip"]
+        rows = [row for row in self.answers if row.verdict not in ("skip", "open")]
         scores, unused = (
             dict(self._held_out),
             [row.picture for row in rows if row.picture not in self._held_out],

@@ -39,7 +39,9 @@ class Hit:
 class Mark:
     """What was said of a picture. `path` is None when no indexed file holds it, as for an upload.
 
-    `last_path` is then where it was, if its file has gone or changed.
+    `last_path` is then where it was, if its file has gone or changed. `boxes` are instances, and `refused`
+    are boxes that are not; where only that is known, the verdict is "open". A picture is `settled` when
+    its boxes are `complete`, or it is known to have none.
     """
 
     picture: str
@@ -51,6 +53,8 @@ class Mark:
     height: int = field(repr=False)
     complete: bool = field(repr=False)
     last_path: str | None
+    refused: tuple[Box, ...] = field(repr=False)
+    settled: bool = field(repr=False)
 
     @property
     def time(self) -> float | None:
@@ -77,6 +81,8 @@ def marks_for(db: Database, said: Sequence[MarkRow], corpus: Corpus | None = Non
             row.height,
             each.complete,
             last_paths.get(row.id),
+            each.refused,
+            each.settled,
         )
         for each, row in zip(said, map(rows.__getitem__, ids), strict=True)
     ]

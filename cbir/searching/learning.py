@@ -15,7 +15,7 @@ from cbir.ranking.corpus import Corpus
 from cbir.ranking.examples import LEAST_DETAILED, background, focus, things_meant
 from cbir.ranking.ranker import Lesson
 from cbir.searching.calibration import calibrated, held_to_words
-from cbir.storage import marks, searches
+from cbir.storage import concepts, marks
 from cbir.storage.marks import MarkRow
 
 
@@ -26,12 +26,12 @@ class Learner:
         self._context = context
         self._learned = lru_cache(16)(self._learn)
 
-    def __call__(self, search: str, earlier: int = 0) -> tuple[Lesson, Evidence]:
+    def __call__(self, search: int, earlier: int = 0) -> tuple[Lesson, Evidence]:
         """As it is, or as it was so many answers earlier."""
         db = self._context.db
-        corpus, row = self._context.corpus(), searches.get(db, search)
+        corpus, row = self._context.corpus(), concepts.get(db, search)
         said = tuple(mark for mark in marks.current(db, search) if mark.verdict != "skip")
-        return self._learned(corpus, row.text, row.emphasis, said[: len(said) - earlier])
+        return self._learned(corpus, row.words, row.emphasis, said[: len(said) - earlier])
 
     def clear(self) -> None:
         self._learned.cache_clear()
@@ -93,7 +93,9 @@ class Learner:
             return None
         positives, merits = replace(evidence.positives.take(list(meant)), things=others.take([])), np.zeros(0)
         negatives = evidence.negatives
-        if boxed := {i: mark for i, mark in enumerate(unwanted) if mark.boxes}:
+        if boxed := {
+            i: mark._replace(boxes=mark.refused) for i, mark in enumerate(unwanted) if mark.verdict == "open"
+        }:
             refused = np.split(negatives.of_things.rows, negatives.of_things.starts[1:])
             for i, each in zip(boxed, things_meant(images, corpus.bags, list(boxed.values())), strict=True):
                 refused[i] = each.codes if each else refused[i]

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from cbir.concepts.answers import Boxes, checked_boxes
 from cbir.core.boxes import Box
 from cbir.core.errors import InvalidInput
 from cbir.core.text import checked_count
@@ -19,9 +20,9 @@ from cbir.ranking.threads import one_thread
 from cbir.searching import settling
 from cbir.searching.asking import questions_for
 from cbir.searching.learning import Learner
-from cbir.searching.marking import Boxes, Marking, checked_boxes
+from cbir.searching.marking import Marking
 from cbir.searching.order import Order, Place
-from cbir.storage import marks, pictures, searches
+from cbir.storage import concepts, marks, pictures
 
 _SHOWN_FROM = 30
 
@@ -36,20 +37,20 @@ class Search(Marking):
     @property
     def top(self) -> int | None:
         """How many pictures match, if the line was moved to take so many."""
-        return searches.get(self._db, self.id).top
+        return concepts.get(self._db, self.concept_id).top
 
     @one_thread
     def line(self, within: Within = None) -> float:
         """Unmarked pictures that score above it are matches. It starts at 0."""
-        row = searches.get(self._db, self.id)
+        row = concepts.get(self._db, self.concept_id)
         return row.line if row.top is None else self._order.line_under_top(self._ranker(within), row.top)
 
     def move_line(self, score: float = 0) -> None:
-        searches.move_line(self._db, self.id, _checked_line(score), None)
+        concepts.update(self._db, self.concept_id, line=_checked_line(score), top=None)
 
     def take_top(self, n: int) -> None:
         """Keep the line where `n` pictures match, counting those marked yes, however the scores change."""
-        searches.move_line(self._db, self.id, 0, checked_count(n))
+        concepts.update(self._db, self.concept_id, line=0, top=checked_count(n))
 
     @one_thread
     def take_through(self, image: Source, within: Within = None) -> None:
@@ -57,7 +58,7 @@ class Search(Marking):
         self.take_top(self._order.count_through(self._ranker(within), self._images.find(image)))
 
     def _ranker(self, within: Within) -> Ranker:
-        return self._learner(self.id)[0].ranker(self.corpus(within))
+        return self._learner(self.concept_id)[0].ranker(self.corpus(within))
 
     @one_thread
     def results(self, n: int = 20, within: Within = None) -> list[Hit]:
@@ -108,7 +109,9 @@ class Search(Marking):
         """
         ranker = self._ranker(within)
         scores = self._order.matches(ranker, self.line(within) if line is None else _checked_line(line))
-        boxes = {mark.picture: mark.boxes for mark in marks.current(self._db, self.id) if mark.relevant}
+        boxes = {
+            mark.picture: mark.boxes for mark in marks.current(self._db, self.concept_id) if mark.relevant
+        }
         return self._hits(ranker, scores, boxes)
 
     @one_thread
@@ -124,7 +127,7 @@ class Search(Marking):
         self, images: Mapping[Source, Boxes | None], within: Within = None, copies: bool = False
     ) -> list[Hit]:
         """Every file of some pictures, with the boxes given for them, if any; the best first."""
-        boxes = {self._images.find(image): checked_boxes(given) for image, given in images.items()}
+        boxes = {self._images.find(image): checked_boxes(given) or () for image, given in images.items()}
         groups = self._order.copies(list(boxes)) if copies else {}
         boxes = {
             copy: boxes.get(copy, own)
@@ -154,10 +157,10 @@ class Search(Marking):
     @one_thread
     def settled(self, within: Within = None) -> bool:
         """Whether the last few answers have hardly changed the matches, so that more are not worth giving."""
-        said = [mark for mark in marks.current(self._db, self.id) if mark.verdict != "skip"]
+        said = [mark for mark in marks.current(self._db, self.concept_id) if mark.verdict != "skip"]
         if not settling.can_tell(said):
             return False
-        before = self._learner(self.id, settling.RECENT)[0].ranker(self.corpus(within))
+        before = self._learner(self.concept_id, settling.RECENT)[0].ranker(self.corpus(within))
         now, top = self._ranker(within), self.top
         line = self.line(within)
         earlier = line if top is None else self._order.line_under_top(before, top)
@@ -166,7 +169,7 @@ class Search(Marking):
     def questions(self, n: int = 10, within: Within = None) -> list[Hit]:
         """The `n` pictures most worth marking, each with the part to look at. None is given twice."""
         ids, hits = self._ask(n, within)
-        searches.add_asked(self._db, self.id, ids)
+        concepts.add_asked(self._db, self.concept_id, ids)
         return hits
 
     def peek_questions(self, n: int = 10, within: Within = None) -> list[Hit]:
@@ -175,10 +178,12 @@ class Search(Marking):
 
     @one_thread
     def _ask(self, n: int, within: Within) -> tuple[np.ndarray, list[Hit]]:
-        lesson, evidence = self._learner(self.id)
+        lesson, evidence = self._learner(self.concept_id)
         ranker = lesson.ranker(self.corpus(within))
-        skipped = [mark.picture for mark in marks.current(self._db, self.id) if mark.verdict == "skip"]
-        done = np.setdiff1d(skipped + searches.asked(self._db, self.id), lesson.yes + lesson.no)
+        skipped = [
+            mark.picture for mark in marks.current(self._db, self.concept_id) if mark.verdict == "skip"
+        ]
+        done = np.setdiff1d(skipped + concepts.asked(self._db, self.concept_id), lesson.yes + lesson.no)
         chosen = questions_for(ranker, evidence, checked_count(n), done.tolist())
         ids, hits = np.array(list(chosen), np.int64), dict[str, Hit]()
         boxes = {row.digest: chosen[row.id] for row in pictures.rows(self._db, ids).values()}
@@ -192,7 +197,7 @@ class Search(Marking):
     @one_thread
     def concept_regions(self, n: int = 4) -> list[tuple[str, Part]]:
         """The concept so far, as (picture, region) pairs: the best matching parts of the latest yeses."""
-        lesson, corpus = self._learner(self.id)[0], self._context.corpus()
+        lesson, corpus = self._learner(self.concept_id)[0], self._context.corpus()
         latest = lesson.yes[-max(n, _SHOWN_FROM) :]
         ids = [latest[i] for i in np.argsort(-corpus.bags.scores(lesson.concept, latest), kind="stable")[:n]]
         rows, parts = pictures.rows(self._db, ids), lesson.ranker(self.corpus()).parts(ids, corpus.bags(ids))

@@ -10,13 +10,13 @@ from tempfile import TemporaryDirectory
 FILE_NAME = "collection.sqlite"
 REFUSED = "read-only"
 _OWN_NAMES = (FILE_NAME, "vectors.faiss", "indexer.lock", ".cbir-")
-_LASTING = "{row}.label IS NOT NULL OR (SELECT name FROM searches WHERE id = {row}.search) IS NOT NULL"
+_LASTING = "(SELECT coalesce(label, name) FROM concepts WHERE id = {row}.concept) IS NOT NULL"
 _KEPT = [
-    *((f"{change} ON labels", "1") for change in ("INSERT", "UPDATE", "DELETE")),
+    ("INSERT ON concepts", "new.label IS NOT NULL"),
+    ("UPDATE OF label, name, words ON concepts", "1"),
+    ("DELETE ON concepts", "coalesce(old.label, old.name) IS NOT NULL"),
     ("INSERT ON marks", _LASTING.format(row="new")),
     *((f"{change} ON marks", _LASTING.format(row="old")) for change in ("UPDATE", "DELETE")),
-    ("UPDATE OF name ON searches", "1"),
-    ("DELETE ON searches", "old.name IS NOT NULL"),
 ]
 GUARDS = [
     f"CREATE TRIGGER guard_{i} BEFORE {change} WHEN {when} BEGIN SELECT RAISE(ABORT, '{REFUSED}'); END"

@@ -13,7 +13,7 @@ from cbir.core.errors import NotFound, StoreError
 from cbir.core.presets import Preset, preset_named
 from cbir.storage import access, migrations
 from cbir.storage.access import FILE_NAME
-from cbir.storage.migrations import FORMAT
+from cbir.storage.migrations import FORMAT, backups
 
 IN_LIST = "IN (SELECT value FROM json_each(?))"
 """SQL that tests against any number of ids, given as one `as_list` parameter."""
@@ -64,7 +64,8 @@ class Database:
             if not create_as:
                 raise absent
             self._create(create_as)
-        self._migrate(version)
+        if version < FORMAT:
+            self._migrate()
         for guard in access.GUARDS if self.read_only else ():
             self.rows(guard)
 
@@ -72,16 +73,23 @@ class Database:
         self.rows("PRAGMA journal_mode = WAL")
         with self.transaction():
             if not self.value("PRAGMA user_version"):
-                self._migrate(0)
+                self._migrate()
                 self.set_meta(identity=secrets.token_hex(8), generation=0)
                 self.set_preset(preset)
 
-    def _migrate(self, version: int) -> None:
-        for number in range(version + 1, FORMAT + 1):
-            with self.transaction():
-                # Another process may have been first.
-                if self.value("PRAGMA user_version") < number:
-                    migrations.apply(self._connection, number)
+    def _migrate(self) -> None:
+        """Bring the store up to date in one transaction, so that a failure leaves it as it was."""
+        with self.transaction():
+            version = self.value("PRAGMA user_version")  # Another process may have been first.
+            if 0 < version < FORMAT:
+                try:
+                    backups.keep(self._connection, self._path.parent, version)
+                except OSError as error:
+                    raise StoreError(
+                        f"Cannot upgrade the collection in {self.directory}: {error.strerror}."
+                    ) from error
+            for number in range(version + 1, FORMAT + 1):
+                migrations.apply(self._connection, number)
 
     @property
     def _connection(self) -> sqlite3.Connection:

@@ -3,9 +3,10 @@
 import os
 from collections.abc import Iterable
 
-from cbir.storage import ledger
+from cbir.storage import ledger, pictures
 from cbir.storage.database import IN_LIST, Database, as_list
 from cbir.storage.files import HAS_FILE, UNDER, key_bounds
+from cbir.storage.migrations import backups
 
 
 def last_paths(db: Database, ids: Iterable[int]) -> dict[int, str]:
@@ -33,8 +34,11 @@ def once_below(db: Database, folder: bytes) -> list[int]:
 
 
 def forget_below(db: Database, folder: bytes, marked_too: bool) -> None:
+    """Forget the paths below a folder. With `marked_too`, erase it from the migrations' backups too."""
     unmarked = "NOT EXISTS (SELECT 1 FROM marks WHERE marks.picture = former_paths.picture)"
     db.rows(f"DELETE FROM former_paths WHERE {UNDER} AND (? OR {unmarked})", *key_bounds(folder), marked_too)
+    if marked_too:
+        backups.erase(db.directory, os.fsdecode(folder), lambda picture: bool(pictures.rows(db, [picture])))
 
 
 def unplaced(db: Database) -> set[int]:

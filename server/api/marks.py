@@ -74,7 +74,7 @@ def _retraced(search: str, query: RoundQuery, redo: bool) -> dict[str, Any]:
 @blueprint.output(Marks)
 def marks(search: str, query: MarksQuery) -> dict[str, Any]:
     """Page through the pictures with one verdict. Examples count as yes."""
-    wanted = ("yes", "example") if query.verdict == "yes" else (query.verdict,)
+    wanted = {"yes": ("yes", "example"), "no": ("no", "open"), "skip": ("skip",)}[query.verdict]
     found = site().collection.open_search(search)
     every = [each for each in reversed(found.marks(query.scope(found))) if each.verdict in wanted][
         query.offset :

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from cbir.concepts import answers
 from cbir.images import PictureId
 from cbir.ranking.hits import Hit
 from cbir.ranking.scope import Scope
@@ -108,10 +109,10 @@ def opened(search: str, query: Filtered) -> Search:
     return found
 
 
-def step_of(search: Search, redo: bool) -> dict[str, Any] | None:
+def step_of(search: Search, redo: bool) -> answers.Step | None:
     """The first example is where a search began: there is nothing before it to go back to."""
     step = search.next_step(redo)
-    return step._asdict() if step and (redo or search.text or not step.earliest) else None
+    return step if step and (redo or search.text or not search.is_first(step)) else None
 
 
 def summary_of(search: Search, scope: Scope | None = None) -> dict[str, Any]:

@@ -154,7 +154,10 @@ def test_kills_at_fifty_random_moments_lose_no_mark_and_leave_no_trace(photos, t
                 kills += status != 0
             assert run(store)[0] == 0
             assert_sound(store)
-            marked = {search for (search,) in query(store, "SELECT search FROM marks")}
+            marked = {
+                search
+                for (search,) in query(store, "SELECT key FROM marks JOIN concepts ON concepts.id = concept")
+            }
             assert set(Path(f"{store}.log").read_text().split()) <= marked
             index(collection=store), index(collection=f"{store}-fresh")
             assert contents(store) == contents(f"{store}-fresh")

@@ -76,7 +76,7 @@ def test_unnamed_searches_and_their_uploads_expire(index, photos, store):
     with Collection.open(store) as collection:
         named, _ = (collection.search(picture(seed)) for seed in (7, 8))
         named.name = "kept"
-        query(store, "UPDATE searches SET used = used - 31 * 86400")
+        query(store, "UPDATE concepts SET used = used - 31 * 86400")
         index()
         assert collection.searches(named=False) == []
         assert [search.id for search in collection.searches()] == [named.id]

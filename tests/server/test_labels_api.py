@@ -96,7 +96,7 @@ BOXES = [[0.1, 0.2, 1 / 3, 0.4], [0.5, 0.5, 1.0, 1.0]]
 def test_a_batch_is_one_step_that_undo_names_and_redo_puts_back(client, pictures):
     said = [{"label": NAME, "picture": each, "verdict": "yes", "boxes": BOXES} for each in pictures[5:8]]
     done = client.post("/api/labels/batch", json={"answers": said}).json
-    assert (done["undo"]["text"], done["redo"]) == (f"3 answers for “{NAME}”", None)
+    assert (done["undo"]["text"], done["redo"]) == (f"Yes for “{NAME}” on 3 pictures", None)
     undone = client.post("/api/labels/undo").json
     assert [each["verdict"] for each in undone["changed"]] == ["clear"] * 3 and undone["redo"] == done["undo"]
     assert (undone["undo"]["text"], undone["undo"]["first"]["picture"]) == ("Yes for “other”", pictures[1])

@@ -17,7 +17,9 @@ from cbir.storage.marks import MarkRow
 def test_marks_are_the_latest_of_the_steps_not_undone(collection, kind, seed):
     db, rng, done, undone, seen = collection.db, random.Random(seed), [], [], {}
     owner, bystander = (
-        [searches.create(db, None), searches.create(db, None)] if kind == "search" else labels.add(db, "ab")
+        [searches.concept_of(db, searches.create(db, None)) for _ in "ab"]
+        if kind == "search"
+        else labels.add(db, "ab")
     )
     with db.transaction():
         for _ in range(80):

@@ -1,6 +1,7 @@
 """The store's formats. The files named N-*.sql, in order, turn format N - 1 into format N.
 
-A new collection runs them all. A released one is never edited.
+A new collection runs them all. A released one is never edited. Before an old collection runs any,
+`backups` keeps a copy of what people said in it.
 """
 
 import sqlite3
