@@ -40,7 +40,9 @@ def open_collection(
         for root in set(roots) - set(known(db)):
             folders.check_new(root)
         if wanted and wanted != db.preset:
-            _adopt(db, wanted, control, prepare)
+            _refuse_if_filled(db, wanted)
+            prepare(wanted)
+            adopt(db, wanted, control)
         on_error.pop_all()
     return db
 
@@ -54,10 +56,8 @@ def _create(
     return Database(directory, create_as=preset)
 
 
-def _adopt(db: Database, preset: Preset, control: Control, prepare: Callable[[Preset], None]) -> None:
-    """A collection with no picture yet, as a failed first run may leave, takes any preset."""
-    _refuse_if_filled(db, preset)
-    prepare(preset)
+def adopt(db: Database, preset: Preset, control: Control) -> None:
+    """Give another preset to a collection that has no picture yet, as a failed first run may leave."""
     with sole_writer(db, control), db.transaction():
         _refuse_if_filled(db, preset)
         db.set_preset(preset)

@@ -17,6 +17,7 @@ from indexer.detail import NOTICE
 from indexer.executors import prepare_model
 from indexer.progress import Progress
 from indexer.run import Summary, index_folders, open_for_indexing
+from indexer.stand_in import keep_preset, prepare_or_stand_in
 from indexer.watch import WATCHING, watch_folders
 
 _STOP_SECONDS = 10
@@ -58,6 +59,7 @@ class Indexing:
         self._thread = threading.Thread(target=self._run, name="indexing", daemon=True)
         self.progress: Progress | None = None
         self.error: str | None = None
+        self.missing_model: str | None = None
         self.fatal: CbirError | None = None
 
     def __enter__(self) -> Self:
@@ -100,12 +102,26 @@ class Indexing:
     def _index(self) -> None:
         job = self._job
         options: dict[str, Any] = {"model_dir": job.model_dir, "on_progress": self._note, "stop": self._stop}
-        prepare_model(self._collection.preset, Control(**options))
-        options |= {"excludes": job.excludes, "detail": job.detail}
+        self._prepare_model(Control(**options))
+        options |= {
+            "excludes": job.excludes,
+            "detail": None if self.missing_model and job.detail else job.detail,
+        }
         if job.watch:
             watch_folders(job.folders, job.collection, on_summary=self._ran, **options)
         elif job.folders:
             self._ran(index_folders(job.folders, job.collection, **options))
+
+    def _prepare_model(self, control: Control) -> None:
+        """A preset that was asked for by name is never replaced by another."""
+        db = self._collection.db
+        if self._job.preset:
+            keep_preset(db)
+            prepare_model(db.preset, control)
+            return
+        self.missing_model = prepare_or_stand_in(db, control)
+        if self.missing_model:
+            click.echo(self.missing_model, err=True)
 
     def _note(self, progress: Progress) -> None:
         self.progress = None if progress.stage == WATCHING else progress

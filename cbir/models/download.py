@@ -23,6 +23,10 @@ Report = Callable[[str, int, int], object]
 _report: ContextVar[Report] = ContextVar("report", default=lambda *_: None)
 
 
+class DownloadFailed(ModelUnavailable):
+    """The model hub could not be reached, or did not deliver an intact checkpoint."""
+
+
 @contextmanager
 def reporting(report: Report) -> Iterator[None]:
     """Have this thread's downloads call `report` several times a second. It may raise to give up."""
@@ -47,11 +51,15 @@ def fetch(checkpoint: Checkpoint, folder: str | os.PathLike[str] | None = None) 
 
 def is_at_hand(checkpoint: Checkpoint, folder: str | os.PathLike[str] | None = None) -> bool:
     """Whether `fetch` would find its weights without the network."""
-    from huggingface_hub import try_to_load_from_cache
-
     if local := _given(folder):
         return any(Path(local, part, WEIGHTS).is_file() for part in ("", checkpoint.short_name))
-    return isinstance(try_to_load_from_cache(checkpoint.name, WEIGHTS, revision=checkpoint.revision), str)
+    return _is_cached(checkpoint, WEIGHTS)
+
+
+def _is_cached(checkpoint: Checkpoint, name: str) -> bool:
+    from huggingface_hub import try_to_load_from_cache
+
+    return isinstance(try_to_load_from_cache(checkpoint.name, name, revision=checkpoint.revision), str)
 
 
 def _intact(checkpoint: Checkpoint, found: Path) -> bool:
@@ -77,15 +85,15 @@ def _download(checkpoint: Checkpoint) -> Path:
                 cause = (
                     error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
                 )
-                raise ModelUnavailable(f"Cannot download {checkpoint.name} ({cause}).", advice) from error
+                raise DownloadFailed(f"Cannot download {checkpoint.name} ({cause}).", advice) from error
         if _intact(checkpoint, found := Path(fetched.result()).parent):
             return found
-    raise ModelUnavailable(f"The download of {checkpoint.name} arrived damaged.", advice)
+    raise DownloadFailed(f"The download of {checkpoint.name} arrived damaged.", advice)
 
 
 def _fetched(checkpoint: Checkpoint, name: str, again: bool) -> Future[str]:
     """Download one file in a thread. Left alone, the hub's client waits silently for minutes."""
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
     from huggingface_hub.utils import tqdm
 
     outcome: Future[str] = Future()
@@ -101,6 +109,9 @@ def _fetched(checkpoint: Checkpoint, name: str, again: bool) -> Future[str]:
 
     def work() -> None:
         try:
+            if again or not _is_cached(checkpoint, name):
+                # This asks once, where the download itself would keep retrying a host that is out of reach.
+                get_hf_file_metadata(hf_hub_url(checkpoint.name, name, revision=checkpoint.revision))
             outcome.set_result(
                 hf_hub_download(
                     checkpoint.name,
