@@ -6,17 +6,18 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 
 from cbir.collection import Collection
-from cbir.core.atomic import replacing
-from cbir.core.errors import InvalidInput, StoreError, UnreadableImage
-from cbir.core.moments import time_of
+from cbir.core.errors import InvalidInput, UnreadableImage
+from cbir.core.moments import at, time_of
 from cbir.datasets import coco, label_csv, splitting, voc, yolo
 from cbir.datasets.annotations import DataSet, Files
 from cbir.datasets.export_folder import write_folder
 from cbir.datasets.label_csv import Fact
-from cbir.datasets.portable import portable
-from cbir.datasets.training_set import Exported, flat_names, gather, intact_files
+from cbir.datasets.portable import is_misread, portable
+from cbir.datasets.training_set import Exported, Predicted, flat_names, gather, intact_files
+from cbir.ranking.hits import Mark
 from cbir.ranking.scope import Scope, Within
 from cbir.storage import files, pictures
+from cbir.storage.destinations import writing
 from cbir.storage.files import PathLike
 
 _WRITERS = {"coco": coco, "yolo": yolo, "voc": voc}
@@ -24,11 +25,11 @@ _FORMATS = ("csv", *_WRITERS)
 
 
 class Export:
-    """What an export will hold, in `report`; then its bytes, from `chunks` or, if it `is_folder`, `files`.
+    """`report` says what an export will hold. Its bytes come from `chunks` or, if it `is_folder`, `files`.
 
-    predictions: add them to the answers; by default only a CSV does. split: the share to set aside for
-    validation. complete_only: leave out pictures that may show more than is boxed. with_pictures: make COCO
-    a folder with copies of them, as YOLO and VOC are. root: where the names in a COCO file start.
+    `predictions` adds them to the answers, which by default only a CSV does; `complete_only` keeps them out
+    of a training set all the same. `split` is the share to set aside for validation. `with_pictures` makes
+    COCO a folder with copies of the pictures, as YOLO and VOC are. A COCO file's names start from `root`.
     """
 
     def __init__(
@@ -56,11 +57,15 @@ class Export:
         )
         self._predictions = format == "csv" if predictions is None else predictions
         self.is_folder = format in ("yolo", "voc") or bool(split) or with_pictures
+        self._answers = {label: self._labelling.answers(label, within) for label in self._labelling.labels}
         if format == "csv":
             self.report = self._list_answers()
             return
+        predicted = list(self._predicted()) if self._predictions and not complete_only else None
+        # Where predictions stand in, a label needs no box of a person's.
+        boxed = {*self._labelling.boxed_labels(), *(each.label for each in predicted or [])}
         self._data, self.report = gather(
-            collection.db, self._labelling, within, self._predictions, complete_only
+            collection.db, self._answers, [label for label in self._answers if label in boxed], predicted
         )
         entries = self._data.pictures
         if split and entries:
@@ -77,38 +82,63 @@ class Export:
                     "A frame of a video has no file for COCO to name; export it --with-pictures."
                 )
             start = os.fsdecode(files.folder_key(root)) if root else _common(collection.folders())
-            self.report = self.report._replace(root=start)
+            self.report = self.report._replace(
+                root=start, misread=tuple(each.name for each in entries if is_misread(each.name))
+            )
 
     def _list_answers(self) -> Exported:
-        db, labelling, within = self._collection.db, self._labelling, self._within
+        db = self._collection.db
+        said = [(label, mark) for label, each in self._answers.items() for mark in each]
+        said = [(label, mark) for label, mark in said if mark.verdict != "skip" or mark.refused]
         with db.transaction(write=False):
-            said = [(label, mark) for label in labelling.labels for mark in labelling.answers(label, within)]
-            said = [(label, mark) for label, mark in said if mark.verdict in ("yes", "no")]
             ids = {row.digest: row.id for row in pictures.by_digest(db, {mark.picture for _, mark in said})}
-            holders = files.holding(db, list(ids.values()), Scope().given(within).file_filter(db))
+            holders = files.holding(db, list(ids.values()), Scope().given(self._within).file_filter(db))
         self._facts = [
-            Fact(file.path, mark.picture, label, mark.verdict == "yes", box, mark.complete)
+            fact
             for label, mark in said
-            for file in holders.get(ids[mark.picture], [])
-            for box in mark.boxes or [None]
+            for file in holders.get(ids.get(mark.picture, 0), [])
+            for fact in _facts(file.path, label, mark)
         ]
         boxes = sum(len(mark.boxes) for _, mark in said if mark.path)
         return Exported(len(holders), boxes, intact_files(db, [mark for _, mark in said])[1])
 
+    def _predicted(self) -> Iterator[Predicted]:
+        """Yield the boxes of `Labelling.detections` that are not a person's own."""
+        if not (found := self._labelling.detections(self._within)):
+            return
+        corpus = self._collection.corpus(self._within)
+        held = {(mark.picture, label): mark for label, said in self._answers.items() for mark in said}
+        shown = {
+            (file.path, time_of(file.path)): picture
+            for picture, holders in corpus.holders(corpus.ids).items()
+            for file in holders
+            if found.get(file.path)
+        }
+        rows = pictures.rows(self._collection.db, list(shown.values()))
+        for path, detections in sorted(found.items()):
+            for each in detections:
+                if row := rows.get(shown.get((path, each.time), 0)):  # An indexer may just have removed it.
+                    mark = held.get((row.digest, each.label))
+                    if not (mark and (mark.settled or each.box in mark.boxes)):
+                        place, size = at(str(path), each.time), (row.width, row.height)
+                        yield Predicted(place, row.digest, size, each.label, each.box, round(each.score, 4))
+
     def _rows(self) -> Iterator[Fact]:
         yield from self._facts
-        for label in self._labelling.labels if self._predictions and len(self._collection) else []:
-            for hit in self._labelling.predicted(label, self._within):
-                score = round(hit.score, 4)
-                yield from (Fact(hit.path, hit.picture, label, True, box, score=score) for box in hit.boxes)
+        for each in self._predicted() if self._predictions else []:
+            yield Fact(each.path, each.picture, each.label, True, each.box, score=each.score)
 
     def chunks(self) -> Iterator[bytes]:
+        if self.is_folder:
+            raise InvalidInput("This export is a folder, so it has `files` and no `chunks`.")
         if self._format == "csv":
             return label_csv.chunks(self._rows())
         named = {_relative(each.name, self.report.root or ""): each for each in self._data.pictures}
         return coco.chunks(self._data.labels, named)
 
     def files(self) -> Files:
+        if self._format == "csv":
+            raise InvalidInput("This export is one file, so it has `chunks` and no `files`.")
         writer, sources = _WRITERS[self._format], self._data.pictures
         names = flat_names(sources, ".jpg" if writer is voc else None)
         copies = [replace(each, name=name) for each, name in zip(sources, names, strict=True)]
@@ -123,15 +153,21 @@ class Export:
             yield writer.picture_path(copy), data
 
     def save(self, path: PathLike) -> None:
-        """What was at the path stays as it is if this fails."""
-        try:
-            if self.is_folder:
-                write_folder(Path(path), self.files())
-            else:
-                with replacing(Path(path)) as file:
-                    file.writelines(self.chunks())
-        except OSError as error:
-            raise StoreError(f"Cannot write {os.fspath(path)}: {error.strerror}.") from error
+        """Write the export. If that fails, what was at the path stays as it is."""
+        if self.is_folder:
+            write_folder(Path(path), self.files())
+        else:
+            with writing(Path(path), "csv" if self._format == "csv" else "json") as file:
+                file.writelines(self.chunks())
+
+
+def _facts(path: str, label: str, mark: Mark) -> Iterator[Fact]:
+    """Yield an answer's rows. A no with a box is about that box only."""
+    if mark.verdict in ("yes", "no"):
+        for box in mark.boxes or [None]:
+            yield Fact(path, mark.picture, label, mark.verdict == "yes", box, mark.settled)
+    for box in mark.refused:
+        yield Fact(path, mark.picture, label, False, box)
 
 
 def _common(folders: list[str]) -> str:
@@ -146,7 +182,7 @@ def _relative(path: str, root: str) -> str:
 
 
 def labels_csv(collection: Collection, predictions: bool = True) -> Iterator[bytes]:
-    """A row for each answer and box, then for each predicted one; `source` says which."""
+    """Return a row for each answer and box, and then for each predicted box; `source` says which."""
     return Export(collection, "csv", predictions=predictions).chunks()
 
 

@@ -1,17 +1,23 @@
 """Training sets, out of a collection and into one."""
 
+import csv
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
 from pycocotools.coco import COCO
+from supervision import DetectionDataset
 
 from cbir import CbirError, Collection
 from cbir.datasets import coco, voc, yolo
 from cbir.label_export import Export, labels_csv
 from cbir.label_import import import_labels
+from cbir.labels.answers import Said
+from cbir.storage import labels, marks
+from cbir.storage.marks import MarkRow
 from indexer import index_folders
 from tests.archive import shots, video
 
@@ -110,33 +116,122 @@ def test_a_coco_file_names_the_originals_from_the_indexed_folder(own, folder, tm
     ]
 
 
-def test_a_set_holds_only_what_a_trainer_will_not_misread(collection, samples, subjects):
-    boxed, whole, unboxed, background, unsure = sorted(map(str, (samples / "evening").iterdir()))[:5]
+def coco_of(collection, samples, **options):
+    export = Export(collection, "coco", **options)
+    data = json.loads(b"".join(export.chunks()))
+    paths = {each["id"]: str(samples / each["file_name"]) for each in data["images"]}
+    return (
+        export.report,
+        set(paths.values()),
+        [(paths[each["image_id"]], each) for each in data["annotations"]],
+    )
+
+
+def test_a_set_holds_only_settled_pictures(collection, samples):
+    one_box, whole, unboxed, background, one_no, refused = sorted(map(str, (samples / "evening").iterdir()))[
+        :6
+    ]
     labelling = collection.labelling(["dog", "cat", "outdoors"])
-    for path in boxed, whole, unboxed:
+    for path in one_box, whole, unboxed:
         labelling.answer(path, "dog", box=BOX)
         labelling.answer(path, "outdoors")
     labelling.answer(whole, "cat", box=BOX)
     labelling.answer(unboxed, "cat")
-    labelling.answer(unsure, "dog", relevant=False)
+    labelling.answer(one_no, "dog", relevant=False)
+    labelling.answer(refused, "dog", relevant=False, box=BOX)
+    labelling.answer(refused, "cat", relevant=False)
     labelling.complete(whole), labelling.complete(background)
 
-    def listed(**options):
-        export = Export(collection, "coco", **options)
-        data = json.loads(b"".join(export.chunks()))
-        return (
-            export.report,
-            {str(samples / each["file_name"]) for each in data["images"]},
-            data["annotations"],
-        )
+    report, paths, annotations = coco_of(collection, samples)
+    assert paths == {whole, background} and len(annotations) == 2
+    assert (report.unsettled, report.unboxed, report.unboxed_labels) == (4, (unboxed,), ("outdoors",))
+    assert "more than is boxed: 4." in report.notes()[0]
+    assert {each.path: each.labels for each in labelling.unsettled()} == {
+        one_box: ("dog", "cat"),
+        unboxed: ("dog", "cat"),
+        one_no: ("cat",),
+        refused: ("dog",),
+    }
+    assert coco_of(collection, samples, labels=["dog"])[1] == {whole, background, one_no}
+    assert coco_of(collection, samples, within=samples / "mountains")[1] == set()
+    assert labelling.unsettled(samples / "mountains") == []
 
-    report, paths, annotations = listed()
-    assert paths == {boxed, whole, background} and len(annotations) == 3
-    assert (report.partial, report.unboxed, report.unboxed_labels) == (1, (unboxed,), ("outdoors",))
-    assert listed(complete_only=True)[1] == {whole, background}
-    assert listed(within=samples / "mountains")[1] == set()
-    shown = {hit.path for hit in labelling.predictions("dog", 500) if hit.score > 0}
-    assert shown and listed(labels=["dog"], predictions=True)[1] == shown | paths | {unboxed, unsure}
+    labelling.answer(unboxed, "cat", box=BOX)
+    for each in labelling.unsettled():
+        labelling.complete(each.path)
+    report, paths, _ = coco_of(collection, samples)
+    assert (len(paths), report.unsettled, labelling.unsettled()) == (6, 0, [])
+
+
+@pytest.mark.parametrize("predictions", [False, True])
+def test_an_old_no_that_may_have_been_about_a_box_is_never_background(collection, samples, predictions):
+    first, second = sorted(map(str, (samples / "evening").iterdir()))[:2]
+    labelling = collection.labelling(["dog", "cat"])
+    labelling.answer_all([Said(first, "dog", boxes=[BOX]), Said(second, "cat", boxes=[BOX])], [first, second])
+    old = MarkRow(collection.images.find(second), "no", unsure=True)
+    marks.add(collection.db, [(labels.find(collection.db, "dog"), old)])
+    report, paths, _ = coco_of(collection, samples, predictions=predictions)
+    assert second not in paths and report.unsettled == 1
+    labelling.answer(second, "dog", relevant=False)
+    assert second in coco_of(collection, samples, predictions=predictions)[1]
+
+
+def test_every_export_has_the_boxes_and_scores_of_the_detections(collection, samples, subjects):
+    labelling, (taught, untaught) = (
+        collection.labelling(["dog"]),
+        (samples / "countryside", samples / "evening"),
+    )
+    for path, box in subjects["dog"].items():
+        if not path.startswith(str(untaught)):
+            labelling.answer(path, "dog", box=box, complete=True)
+    for path in sorted(set(map(str, taught.iterdir())) - subjects["dog"].keys())[:10]:
+        labelling.answer(path, "dog", relevant=False)
+    expected = sorted(
+        (path, round(each.score, 4), *each.box)
+        for path, found in labelling.detections(untaught).items()
+        for each in found
+    )
+    table = b"".join(Export(collection, "csv", within=untaught).chunks()).decode("utf-8-sig")
+    rows = csv.DictReader(table.splitlines())
+    listed = [(row["path"], *(float(row[key]) for key in ("score", "x0", "y0", "x1", "y1"))) for row in rows]
+    assert expected and sorted(listed) == expected
+    report, _, annotations = coco_of(collection, samples, within=untaught, predictions=True)
+    assert sorted((path, each["score"]) for path, each in annotations) == [each[:2] for each in expected]
+    assert report.partial == report.pictures
+    assert coco_of(collection, samples, within=untaught, predictions=True, complete_only=True)[1] == set()
+
+
+@pytest.mark.parametrize("form", READERS)
+def test_a_trainers_loader_finds_every_object_and_no_unsettled_picture(collection, subjects, form, tmp_path):
+    labelling, truth = collection.labelling(["dog"]), dict(list(subjects["dog"].items())[:5])
+    *settled, one_box, refused = truth
+    for path in settled:
+        labelling.answer(path, "dog", box=truth[path], complete=True)
+    labelling.answer(one_box, "dog", box=truth[one_box])
+    labelling.answer(refused, "dog", relevant=False, box=(0, 0, 0.1, 0.1))
+    labelling.answer(empty := min(set(collection.paths()) - subjects["dog"].keys()), "dog", relevant=False)
+    Export(collection, form, with_pictures=True).save(out := tmp_path / "set")
+    load, *parts = {
+        "coco": (DetectionDataset.from_coco, "", "annotations.json"),
+        "yolo": (DetectionDataset.from_yolo, "images", "labels", "data.yaml"),
+        "voc": (DetectionDataset.from_pascal_voc, "JPEGImages", "Annotations"),
+    }[form]
+    loaded = {
+        Path(path).name: found.xyxy / (image.shape[1::-1] * 2)
+        for path, image, found in load(*(str(out / part) for part in parts))
+    }
+    assert loaded.keys() == {Path(path).name for path in [*settled, empty]}
+    assert len(loaded[Path(empty).name]) == 0
+    for path in settled:
+        assert loaded[Path(path).name] == pytest.approx(np.array([truth[path]]), abs=0.01)
+
+
+def test_a_lone_coco_file_names_the_pictures_that_a_plain_reader_gets_wrong(own, folder):
+    report = Export(own, "coco").report
+    assert report.misread == (str(folder / "a/on its side.jpg"),) and "--with-pictures" in report.notes()[0]
+    assert Export(own, "coco", with_pictures=True).report.notes() == []
+    with pytest.raises(CbirError, match="is a folder"):
+        Export(own, "yolo").chunks()
 
 
 def test_near_copies_stay_on_one_side_and_every_label_is_on_both(samples, tmp_path):
@@ -150,6 +245,7 @@ def test_near_copies_stay_on_one_side_and_every_label_is_on_both(samples, tmp_pa
         for path in folder.iterdir():
             label = "rare" if path.name.startswith(("cat", "dog")) else "common"
             collection.labelling([label]).answer(path, label, box=BOX)
+        collection.labelling().answer_all([], folder.iterdir())
         Export(collection, "yolo", split=0.3).save(tmp_path / "set")
     train, val = (
         {p.name.split("-")[0] for p in (tmp_path / "set/images" / part).iterdir()}
@@ -184,7 +280,6 @@ def test_a_failed_export_leaves_what_was_there(own, folder, tmp_path):
     for target in "set", "new":
         with pytest.raises(CbirError, match=r"Cannot read .*1\.jpg"):
             late.save(out / target)
-    own.labelling().delete("no")
     own.db.rows("DROP TABLE marks")
     with pytest.raises(CbirError):
         table.save(out / "labels.csv")

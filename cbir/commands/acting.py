@@ -7,9 +7,9 @@ from typing import BinaryIO
 import click
 
 from cbir.collection import Collection
-from cbir.core.atomic import replacing
 from cbir.core.boxes import Box
-from cbir.core.errors import CbirError, NotFound
+from cbir.core.errors import NotFound
+from cbir.core.paths import listed_paths
 from cbir.features.outline import Thing
 from cbir.images import PictureId
 from cbir.ranking.hits import Hit
@@ -18,11 +18,12 @@ from cbir.searching import exports
 from cbir.searching.marking import Said
 from cbir.searching.search import Search
 from cbir.storage import listings
+from cbir.storage.destinations import writing
 from cbir.storage.files import file_key
 
 
 def listed(search: Search, lines: BinaryIO, within: Scope) -> list[Hit]:
-    paths = {os.fsdecode(file_key(os.fsdecode(line))) for line in lines.read().splitlines() if line}
+    paths = {os.fsdecode(file_key(path)) for path in listed_paths(lines.read())}
     hits = [hit for hit in search.chosen(dict.fromkeys(paths), within) if hit.path in paths]
     if strays := paths - {hit.path for hit in hits}:
         raise NotFound(f"{min(strays)} is not among the files that this search covers.")
@@ -52,11 +53,8 @@ def take_away(
             done = "Linked" if link else "Copied"
             click.echo(f"{done} {_count(files, 'file')} into {click.format_filename(folder)}.", err=True)
     if export:
-        try:
-            with replacing(export) as file:
-                file.writelines(exports.chunks(collection.db, hits, export.suffix.lower()[1:]))
-        except OSError as error:
-            raise CbirError(f"Cannot write {export}: {error.strerror}.") from error
+        with writing(export, kind := export.suffix.lower()[1:]) as file:
+            file.writelines(exports.chunks(collection.db, hits, kind))
 
 
 def answer(

@@ -13,7 +13,28 @@ from cbir.core.errors import InvalidInput
 
 @click.group()
 def labels() -> None:
-    """Import, export and list labels."""
+    """Add, import, export and list labels."""
+
+
+@labels.command("add")
+@click.argument("name")
+@click.option(
+    "--describe", metavar="WORDS", help="What it looks like, if its name does not say (standard preset)."
+)
+@collection_option
+def add_label(name: str, describe: str | None, collection: str | None) -> None:
+    """Make a label, or describe one that exists. It predicts from its words until it has answers."""
+    from cbir.collection import Collection
+
+    with Collection.open(collection) as opened:
+        labelling = opened.labelling()
+        before = labelling.labels
+        labelling.add(name, describe=describe)
+        name = labelling.spelling(name)
+    if name not in before:
+        click.echo(f"Added the label {name!r}.")
+    else:
+        click.echo(f"Described the label {name!r}." if describe else f"The label {name!r} exists already.")
 
 
 @labels.command("list")
@@ -28,7 +49,9 @@ def list_labels(as_json: bool, collection: str | None) -> None:
     if as_json:
         click.echo(json.dumps([each._asdict() for each in report], indent=1))
     elif not report:
-        click.echo("There are no labels; make some on the Labels page, or with `cbir labels import`.")
+        click.echo(
+            "There are no labels; make some on the Labels page, or with `cbir labels add` or `import`."
+        )
     else:
         rows = [
             (*each[:5], *(f"{share:.0%}" if each.predicted else "" for share in each[5:])) for each in report
@@ -93,7 +116,7 @@ def import_labels(source: str, collection: str | None, **options: Any) -> None:
 @click.option(
     "--split", metavar="SHARE", default=0.0, help="Set this share aside for validation, such as 0.2."
 )
-@click.option("--complete-only", is_flag=True, help="Leave out pictures that are not marked complete.")
+@click.option("--complete-only", is_flag=True, help="Take only settled pictures, even with --predictions.")
 @click.option("--with-pictures", is_flag=True, help="Make COCO a folder with copies of the pictures.")
 @click.option(
     "--root", metavar="FOLDER", help="Where a COCO file's names start. Default: the indexed folder."
@@ -127,10 +150,5 @@ def export_labels(path: str, format: str | None, collection: str | None, **optio
         click.echo(f"Pictures: {report.pictures:,}{aside}. Boxes: {report.boxes:,}.")
     if report.root:
         lines.append(f"The file names start from {report.root}")
-    if report.partial:
-        lines.append(
-            f"Pictures not marked complete: {report.partial:,}. A trainer takes all that is not boxed for "
-            "background; --complete-only leaves them out."
-        )
     for line in lines:
         click.echo(click.format_filename(line), err=True)

@@ -89,6 +89,12 @@ def search(
     from cbir.commands import acting
     from cbir.ranking.scope import Scope
     from cbir.searching import exports
+    from cbir.storage.destinations import check_destination
+
+    if export:
+        check_destination(export, export.suffix.lower()[1:])
+    for folder in filter(None, (copy_to, link_to)):
+        check_destination(folder, "folder")
 
     with Collection.open(collection) as opened, ExitStack() as afterwards:
         words, worded = understand(opened.db, checked_text(text, "A text query")) if text else (text, {})

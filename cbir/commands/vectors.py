@@ -5,8 +5,6 @@ from pathlib import Path
 import click
 
 from cbir.commands.options import collection_option
-from cbir.core.atomic import replacing
-from cbir.core.errors import StoreError
 
 
 @click.command()
@@ -18,12 +16,9 @@ def vectors(file: Path, within: str | None, collection: str | None) -> None:
     import numpy as np
 
     from cbir.collection import Collection
+    from cbir.storage.destinations import writing
 
-    with Collection.open(collection) as opened:
+    with Collection.open(collection) as opened, writing(file, "npz") as out:
         found = opened.vectors(within)
-    try:
-        with replacing(file) as out:
-            np.savez(out, **found._asdict())
-    except OSError as error:
-        raise StoreError(f"Cannot write {file}: {error.strerror}.") from error
+        np.savez(out, **found._asdict())
     click.echo(f"Files: {len(found.paths):,}. Numbers for each: {found.vectors.shape[1]:,}.")

@@ -4,9 +4,11 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+
+from cbir.core.signals import ending_cleanly
 
 _PARTIAL = ".cbir-{}.partial"
 
@@ -24,7 +26,8 @@ def replacing(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
         return
     path = path.resolve()
     partial = path.with_name(_PARTIAL.format(secrets.token_hex(6)))
-    try:
+    with ending_cleanly(), ExitStack() as cleanup:
+        cleanup.callback(partial.unlink, missing_ok=True)
         with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             with suppress(OSError):  # There may be no old file, and FAT has no permissions.
                 shutil.copymode(path, partial)
@@ -32,12 +35,10 @@ def replacing(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def sweep(directory: Path) -> None:
-    """Delete what killed writers left in a directory of cbir's own. A writer still at work there fails."""
+    """Delete what killed writers left in a directory. A writer that is still at work there fails."""
     for partial in directory.glob(_PARTIAL.format("*")):
         with suppress(OSError):  # Windows keeps a file that is open.
-            partial.unlink()
+            shutil.rmtree(partial) if partial.is_dir() else partial.unlink()

@@ -1,7 +1,7 @@
 """Labels, and what a person has said of them. Nothing here learns."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import product
 from typing import NamedTuple, Protocol
@@ -41,6 +41,17 @@ class Said(NamedTuple):
     verdict: Verdict = "yes"
     boxes: Boxes | None = None
     complete: bool | None = None
+
+
+@dataclass(frozen=True)
+class Unsettled:
+    """A training set leaves this picture out, since it may show more of these `labels` than is boxed."""
+
+    path: str
+    labels: tuple[str, ...]
+    picture: str
+    width: int = field(repr=False)
+    height: int = field(repr=False)
 
 
 class Answers:
@@ -175,6 +186,28 @@ class Answers:
             return list(
                 map(_as_answer, marks_for(self._db, marks.current(self._db, self._id(label)), corpus))
             )
+
+    def boxed_labels(self) -> list[str]:
+        """List the labels that have a box anywhere. The others are taken to describe whole pictures."""
+        ids = self._ids()
+        return [name for name in ids if any(row.boxes for row in marks.current(self._db, ids[name]))]
+
+    def unsettled(self, within: Within = None) -> list[Unsettled]:
+        """List the answered pictures that a training set would leave out, by path.
+
+        A picture is settled for a label when all its boxes are confirmed, or it has a no. Labels without
+        any box do not count, unless no label has one yet.
+        """
+        needed = self.boxed_labels() or self.labels
+        said = {label: self.answers(label, within) for label in self.labels}
+        settled = {(mark.picture, label) for label in needed for mark in said[label] if mark.settled}
+        answered = {mark.picture: mark for each in said.values() for mark in each if mark.verdict != "skip"}
+        found = [
+            Unsettled(mark.path, lacking, picture, mark.width, mark.height)
+            for picture, mark in answered.items()
+            if mark.path and (lacking := tuple(label for label in needed if (picture, label) not in settled))
+        ]
+        return sorted(found, key=lambda each: each.path)
 
     def answer_to(self, image: Source, label: str) -> Mark:
         """Return what was said of one picture. Where nothing was, the verdict is "cleared"."""

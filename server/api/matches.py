@@ -15,6 +15,7 @@ from cbir.images import PictureId
 from cbir.ranking.hits import Hit
 from cbir.searching import exports
 from cbir.searching.search import Search
+from cbir.storage.destinations import EXPORTS
 from server.api.downloads import TYPES, download
 from server.api.rounds import Filtered
 from server.api.shapes import Digest, Fractions, Input, Name, Output, Path, file_response
@@ -23,7 +24,6 @@ from server.site import site
 blueprint = APIBlueprint("matches", __name__, url_prefix="/api")
 blueprint.record_once(lambda setup: setup.app.extensions.update(selections=LRUCache(16)))
 _selecting = Lock()
-_EXPORTS = "exports"
 
 
 class Chosen(Input):
@@ -131,7 +131,7 @@ def gather(search: str, query: SetQuery, body: NewFolder) -> dict[str, Any]:
         raise InvalidInput("A folder's name cannot start with a dot, or hold a slash or a colon.")
     hits, folder = (
         query.hits(collection.open_search(search)),
-        collection.db.directory.resolve() / _EXPORTS / name,
+        collection.db.directory.resolve() / EXPORTS / name,
     )
     files, missing = exports.gather(collection.db, hits, folder, body.link)
     return {"path": str(folder), "files": files, "missing": len(missing)}
