@@ -10,7 +10,7 @@ from PIL import Image
 
 from tests.programs import program
 
-SAMPLES = Path(__file__).parent.parent / "sample_images"
+SAMPLES = Path(__file__).parent / "montages"
 PHOTOS = [SAMPLES / "originals" / f"{name}.jpg" for name in ("cat", "coffee", "pagoda", "astronaut", "dog")]
 BUDAPEST, FLORENCE, SYDNEY = (47.5072, 19.0457), (43.7731, 11.2560), (-33.8568, 151.2153)
 

@@ -8,17 +8,13 @@ import pytest
 
 from cbir import Collection
 
-SAMPLES = Path(__file__).parent.parent / "sample_images"
+SAMPLES = Path(__file__).parent / "montages"
 
 
 @pytest.fixture(scope="session")
 def samples(tmp_path_factory):
-    """The 119 small stills, no two alike. test_samples.py has the signs, the video and the copies."""
-    folder = tmp_path_factory.mktemp("samples").resolve() / "sample_images"
-    shutil.copytree(SAMPLES, folder, ignore=shutil.ignore_patterns("trails", "sent"))
-    rows = (SAMPLES / "labels.csv").read_text().splitlines(keepends=True)
-    (folder / "labels.csv").write_text("".join(row for row in rows if not row.startswith("trails/")))
-    return folder
+    """A copy of the 119 small stills, no two alike. The demo's photographs are in test_samples.py."""
+    return shutil.copytree(SAMPLES, tmp_path_factory.mktemp("samples").resolve() / "sample_images")
 
 
 @pytest.fixture(scope="session")

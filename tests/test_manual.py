@@ -19,16 +19,6 @@ def in_a_checkout(samples, tmp_path, monkeypatch):
     Path("sample_images").symlink_to(samples)
 
 
-def test_the_python_examples_work_in_order(in_a_checkout):
-    names = {}
-    for code in (
-        blocks("python-api.md", "python") + blocks("indexing.md", "python") + blocks("archive.md", "python")
-    ):
-        exec(code, names)
-    assert names["summary"].described == 0
-    assert len(names["scores"]) > 10
-
-
 def test_the_readmes_commands_work(in_a_checkout):
     lines = "".join(blocks("../README.md", "sh")).replace("~/Pictures", "sample_images").splitlines()
     commands = [

@@ -2,7 +2,10 @@
 
 import csv
 import json
+import os
+import re
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,7 +15,9 @@ from cbir import Collection
 from cbir.cli import main
 from cbir.core.overlaps import overlaps
 from indexer import index_folders
-from tests.conftest import SAMPLES
+from tests.manual import blocks
+
+SAMPLES = Path(__file__).parent.parent / "sample_images"
 
 
 @pytest.fixture(scope="module")
@@ -63,12 +68,52 @@ def test_a_few_answers_find_one_kind_of_small_sign_in_stills_and_in_the_video(tr
     assert len(lines) == search.tally()[0]
 
 
-def test_the_samples_have_dates_places_a_video_and_copies(tmp_path):
-    def run(*arguments):
-        return CliRunner().invoke(main, [*arguments, "--collection", tmp_path]).stdout
+@pytest.fixture(scope="module")
+def classic(tmp_path_factory):
+    """The directory of a collection of all the samples, under `classic`."""
+    directory = tmp_path_factory.mktemp("demo") / "collection"
+    index_folders([SAMPLES], directory, preset="classic")
+    return directory
 
-    run("index", str(SAMPLES), "--preset", "classic")
-    assert len(run("search", "--place", "Budapest", "--taken", "2017", "--matches").splitlines()) == 28
-    assert run("search", "--kind", "video", "--place", "Austria", "--taken", "2021").endswith("walk.mp4\n")
-    groups = {each["kind"]: each["files"] for each in json.loads(run("duplicates", "--json"))}
-    assert groups["exact"][1].endswith("005 copy.jpg") and groups["resized"][1].endswith("001 small.jpg")
+
+def run(collection, *arguments):
+    done = CliRunner().invoke(main, [*arguments, "--collection", collection])
+    assert done.exit_code == 0, done.output
+    return done.stdout
+
+
+def test_the_samples_have_dates_places_and_a_video(classic):
+    found = run(classic, "search", "--place", "Budapest", "--taken", "2017", "--matches").splitlines()
+    assert len(found) == len(os.listdir(SAMPLES / "countryside"))
+    assert run(classic, "search", "--kind", "video", "--place", "Austria", "--taken", "2021").endswith(
+        "walk.mp4\n"
+    )
+
+
+def test_the_only_duplicates_are_the_copies_that_were_sent(classic):
+    groups = json.loads(run(classic, "duplicates", "--json"))
+    assert sorted((each["kind"], [Path(file).stem for file in each["files"]]) for each in groups) == [
+        ("edited", ["berlin-cathedral", "berlin-cathedral cropped"]),
+        ("exact", ["kingfisher", "kingfisher copy"]),
+        ("resized", ["sheep", "sheep small"]),
+    ]
+
+
+def test_the_manuals_python_examples_work_on_the_samples(classic, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("CBIR_COLLECTION", str(shutil.copytree(classic, tmp_path / "my-collection")))
+    Path("sample_images").symlink_to(SAMPLES)
+    names = {}
+    for page in "python-api.md", "indexing.md", "archive.md", "labelling.md":
+        for code in blocks(page, "python"):
+            exec(code, names)
+    assert names["summary"].described == 0
+    assert len(names["scores"]) == len(os.listdir(SAMPLES / "mountains"))
+    assert names["hits"] and list(Path("set/labels").rglob("*.txt"))
+
+
+def test_every_picture_is_credited_and_together_they_are_small():
+    files = [path for path in SAMPLES.glob("*/*") if path.parent.name != "sent"]
+    credited = re.findall(r"^\| `(.+?)` \|", (SAMPLES / "CREDITS.md").read_text("utf-8"), re.MULTILINE)
+    assert {SAMPLES / name for name in credited} == set(files)
+    assert sum(path.stat().st_size for path in SAMPLES.rglob("*")) < 10_000_000

@@ -1,0 +1,1 @@
+"""Makes sample_images/."""
