@@ -37,6 +37,7 @@ class Status(Output):
     generation: int = Field(description="Changes whenever the searchable files do.")
     indexing: Progress | None
     indexing_error: Path | None
+    missing_model: str | None = Field(description="Why the classic preset stands in for another, if it does.")
     missing_folders: list[Path] = Field(description="Indexed folders that are missing or empty just now.")
     max_upload: int = Field(description="In bytes.")
 
@@ -79,6 +80,7 @@ def status() -> dict[str, Any]:
         "skipped": files.count_skipped(here.collection.db),
         "indexing": progress,
         "indexing_error": here.indexing.error,
+        "missing_model": here.indexing.missing_model,
         "missing_folders": unreachable(here.collection.db, list(folders.known(here.collection.db))),
         "max_upload": limits.MAX_UPLOAD,
     }

@@ -45,7 +45,8 @@ def test_classic_stands_in_until_a_later_start_gets_the_model(serve, failing_hub
     for _ in range(2):
         status = serve(**without_model(tmp_path, failing_hub.url))
         assert (status["preset"], status["images"], status["indexing_error"]) == ("classic", 3, None)
-        assert "Cannot download google/siglip-base-patch16-224" in capfd.readouterr().err
+        assert "Cannot download google/siglip-base-patch16-224" in status["missing_model"]
+        assert status["missing_model"] in capfd.readouterr().err
     assert sum(path.endswith("model.safetensors") for path in failing_hub.asked) == 2
     with Collection.open(tmp_path / "c") as collection:
         search = collection.search(tmp_path / "pictures/cat.jpg")
@@ -54,6 +55,7 @@ def test_classic_stands_in_until_a_later_start_gets_the_model(serve, failing_hub
 
     status = serve()
     assert (status["preset"], status["images"], status["indexing_error"]) == ("standard", 3, None)
+    assert status["missing_model"] is None
     with Collection.open(tmp_path / "c") as collection:
         assert collection.open_search(search_id).tally() == tally
         assert collection.search(text="a fig").results(1)[0].path.endswith("fig.jpg")

@@ -42,6 +42,7 @@ function showWarnings() {
     "Its pictures are still found, but only small. Plug its drive in, or forget it with cbir remove.";
   const warnings = [
     !deviceName() && device,
+    store.status.missing_model,
     error && `Indexing stopped. ${error}`,
     ...missing.map((path) => `${path} is missing or empty. ${cure}`),
   ];
