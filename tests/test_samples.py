@@ -30,8 +30,8 @@ def trails(tmp_path_factory):
 
 def signs(collection, label):
     with (SAMPLES / "labels.csv").open(newline="") as file:
-        rows = [row for row in csv.reader(file) if row[1] == label]
-    return {str(collection.db.directory.parent / row[0]): tuple(map(float, row[2:])) for row in rows}
+        rows = [row for row in csv.reader(file) if row[1:3] == [label, "yes"]]
+    return {str(collection.db.directory.parent / row[0]): tuple(map(float, row[4:])) for row in rows}
 
 
 def test_a_few_answers_find_one_kind_of_small_sign_in_stills_and_in_the_video(trails, tmp_path):
@@ -92,7 +92,7 @@ def test_the_samples_have_dates_places_and_a_video(classic):
 
 def test_the_only_duplicates_are_the_copies_that_were_sent(classic):
     groups = json.loads(run(classic, "duplicates", "--json"))
-    assert sorted((each["kind"], [Path(file).stem for file in each["files"]]) for each in groups) == [
+    assert sorted((each["kind"], sorted(Path(file).stem for file in each["files"])) for each in groups) == [
         ("edited", ["berlin-cathedral", "berlin-cathedral cropped"]),
         ("exact", ["kingfisher", "kingfisher copy"]),
         ("resized", ["sheep", "sheep small"]),
@@ -101,7 +101,8 @@ def test_the_only_duplicates_are_the_copies_that_were_sent(classic):
 
 def test_the_manuals_python_examples_work_on_the_samples(classic, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("CBIR_COLLECTION", str(shutil.copytree(classic, tmp_path / "my-collection")))
+    monkeypatch.setenv("CBIR_COLLECTION", str(shutil.copytree(classic, tmp_path / "default")))
+    shutil.copytree(classic, "my-collection")
     Path("sample_images").symlink_to(SAMPLES)
     names = {}
     for page in "python-api.md", "indexing.md", "archive.md", "labelling.md":

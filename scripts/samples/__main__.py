@@ -11,6 +11,7 @@ import shutil
 import tomllib
 from collections.abc import Iterator
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import click
@@ -30,15 +31,6 @@ STILL_SIGNS = [
     *([ARROW, NO_ENTRY], [WARNING], [VIEWPOINT], [NO_ENTRY], [WARNING], [ARROW, VIEWPOINT]),
 ]
 VIDEO_SIGNS = [[ARROW], [], [WARNING]]
-LABELS = {
-    "fish": r"fish\d+",
-    "hammer": r"hammer\d+",
-    "windmill": r"windmill\d*",
-    "dog": "dog",
-    "cat": "cat|kitten",
-    "bird": "chicken|duck|owl|gosling|heron|kingfisher|.*harrier|penguin|spoonbills|swans|toucan|.*macaw",
-}
-"""A photograph gets each label whose pattern is its name."""
 LICENCES = {
     "public domain": "public domain",
     "cc0 1.0": "[CC0]",
@@ -64,7 +56,6 @@ class Writer:
         image = photo.image.convert("RGB")
         image.thumbnail((SIDE, SIDE), Image.Resampling.LANCZOS)
         self._save(path, image, photo, outing)
-        self.labels += [[path, label, *[""] * 4] for label in LABELS if re.fullmatch(LABELS[label], stem)]
 
     def trails(self, photos: list[Photograph], outing: Outing) -> None:
         views = [ImageOps.fit(each.image.convert("RGB"), WIDE, Image.Resampling.LANCZOS) for each in photos]
@@ -104,6 +95,23 @@ def write_copies() -> None:
     cropped.save(sent / "berlin-cathedral cropped.jpg", quality=QUALITY)
 
 
+def write_labels(signs: list[list[str]]) -> None:
+    """Answer every label for the originals and the trails, so that they can be exported as a training set."""
+    montages = csv.reader((MONTAGES / "labels.csv").read_text().splitlines())
+    boxes = signs + [row for row in montages if row[0].startswith("originals/")]
+    names = [
+        f"{path.parent.name}/{path.name}"
+        for each in ("originals", "trails")
+        for path in (OUT / each).glob("*.jpg")
+    ]
+    absent = set(product(names, {row[1] for row in boxes})) - {(row[0], row[1]) for row in boxes}
+    rows = [[name, label, "yes", "yes", *box] for name, label, *box in boxes]
+    rows += [[name, label, "no", *[""] * 5] for name, label in absent]
+    with open(OUT / "labels.csv", "w", newline="") as file:
+        header = ["file", "label", "relevant", "complete", "x0", "y0", "x1", "y1"]
+        csv.writer(file, lineterminator="\n").writerows([header, *sorted(rows)])
+
+
 @click.command(help=__doc__)
 @click.argument("rcc", type=click.Path(exists=True, path_type=Path), default="/usr/share/gcompris-qt/rcc")
 def main(rcc: Path) -> None:
@@ -118,10 +126,7 @@ def main(rcc: Path) -> None:
             for name, photo in named:
                 writer.photograph(folder, name, photo, outing)
     write_copies()
-    header, *rows = csv.reader((MONTAGES / "labels.csv").read_text().splitlines())
-    rows = sorted([row for row in rows if row[0].startswith("originals/")] + writer.labels)
-    with open(OUT / "labels.csv", "w", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerows([header, *rows])
+    write_labels(writer.labels)
     credits = (HERE / "credits.md").read_text("utf-8").replace("ROWS\n", "".join(writer.credits))
     (OUT / "CREDITS.md").write_text(credits, "utf-8")
 
