@@ -4,6 +4,7 @@ import os
 from typing import NamedTuple
 
 from cbir.metadata.values import PLACE_LEVELS, Facts, bounds, key
+from cbir.storage import captions
 from cbir.storage.database import Database
 from cbir.storage.files import ALL, NAMED_LIKE, Filter, fields_of, name_key, named_like
 
@@ -48,6 +49,7 @@ def put(db: Database, path: bytes, facts: Facts, final: bool = True) -> None:
     tags += [("keyword", word) for word in facts.keywords]
     rows = [(fact, field, key(field, value), value) for field, value in tags if value]
     db.for_each("INSERT INTO tags VALUES (?, ?, ?, ?)", rows)
+    captions.put(db, fact, facts)
     db.touch()
 
 
