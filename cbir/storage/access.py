@@ -7,9 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from cbir.decoding.signatures import EXTENSIONS
+
 FILE_NAME = "collection.sqlite"
 REFUSED = "read-only"
-_OWN_NAMES = (FILE_NAME, "vectors.faiss", "indexer.lock", ".cbir-")
 _LASTING = "(SELECT coalesce(label, name) FROM concepts WHERE id = {row}.concept) IS NOT NULL"
 _KEPT = [
     ("INSERT ON concepts", "new.label IS NOT NULL"),
@@ -30,12 +31,19 @@ def is_writable(directory: Path) -> bool:
 
 
 def make_private(directory: Path) -> None:
-    """Shut other accounts out of the files, and of the directory if it holds nothing else."""
-    entries = list(directory.iterdir())
-    own = [path for path in entries if path.name.startswith(_OWN_NAMES)]
-    for path in [*own, directory] if len(own) == len(entries) else own:
+    """Shut other accounts out of a collection's directory and of every file in it.
+
+    A directory with pictures or folders in it is also someone's own. There, only the files that hold the
+    collection's data are touched.
+    """
+    paths = [directory, *directory.iterdir()]
+    if any(path.is_dir() or path.suffix.lower() in EXTENSIONS for path in paths[1:]):
+        paths = [*directory.glob(f"{FILE_NAME}*"), *directory.glob("*.faiss")]
+    for path in paths:
         with suppress(OSError):  # It may be another's, or on a disk without permissions.
-            if (mode := stat.S_IMODE(path.stat().st_mode)) & 0o077:
+            if (mode := stat.S_IMODE(path.stat().st_mode)) & 0o077 and (
+                path == directory or not path.is_symlink()
+            ):
                 path.chmod(mode & ~0o077)
 
 

@@ -89,11 +89,23 @@ def test_only_its_owner_can_read_a_collection(index, photos, store, monkeypatch)
     fill(photos, 30)
     index()
     assert (store / "vectors.faiss").stat().st_mode & 0o077 == 0
-    (store / "collection.sqlite").chmod(0o644)
+    put(store / "a file of a later version", b"")
+    for path in store.iterdir():
+        path.chmod(0o644)
     with Collection.open(store) as collection:
         collection.search(picture(99))
         assert {path.stat().st_mode & 0o077 for path in [store, *store.iterdir()]} == {0}
         assert collection.db.value("PRAGMA fullfsync") == 1
+
+
+def test_a_persons_own_files_beside_a_collection_keep_their_permissions(index, photos, store):
+    fill(photos, 1)
+    index()
+    paths = [put(store / "own.png", 1), put(store / "things.faiss", b""), store / "collection.sqlite", store]
+    for path in paths:
+        path.chmod(0o755)
+    Collection.open(store).close()
+    assert [path.stat().st_mode & 0o077 for path in paths] == [0o055, 0, 0, 0o055]
 
 
 def test_a_read_only_collection_is_searched_and_refuses_what_should_last(index, photos, store, monkeypatch):
