@@ -84,6 +84,19 @@ def report(summary: Summary) -> None:
             "If they are gone for good, use `cbir remove`.",
             err=True,
         )
+    for alias, folder in summary.aliases.items():
+        alias, folder = map(click.format_filename, (alias, folder))
+        click.echo(f"{alias} is the same folder as {folder}, so its pictures are indexed there.", err=True)
+    if summary.live_clips:
+        click.echo(
+            f"Clips of live photos left out, as their stills are indexed: {summary.live_clips:,}.", err=True
+        )
+    if summary.placeholders:
+        click.echo(
+            f"Files not read, as they are only in the cloud: {summary.placeholders:,}. "
+            "Make them available offline to index them.",
+            err=True,
+        )
     if summary.no_detail:
         click.echo(
             f"{summary.no_detail} Searches work, but will miss small things until a run can get that model.",

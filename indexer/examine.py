@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING
 
 from cbir.core.errors import ModelUnavailable, UnreadableImage
 from cbir.core.presets import preset_named
-from cbir.decoding.companions import is_live_clip
+from cbir.decoding import placeholders
 from cbir.storage.files import stamp
 from indexer.jobs import Job, Outcome, Setup
+from indexer.live_photos import is_live_clip
 
 if TYPE_CHECKING:
     from cbir.decoding.decode import Picture
@@ -29,7 +30,9 @@ def examine(setup: Setup, job: Job, guard: Guard) -> Outcome:
     if job.size or job.time is not None or not job.path:
         return _describe(setup, job, guard)
     try:
-        before = stamp(os.stat(job.path))
+        before = stamp(status := os.stat(job.path))
+        if placeholders.is_placeholder(status):
+            return Outcome(reason=placeholders.REASON, passing=True)
         with guard(setup.decode_seconds):
             if is_live_clip(job.file):
                 return Outcome(passed_over=True)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Container, Iterable
 
 from cbir.core.errors import InvalidInput, NotFound
+from cbir.core.paths import true_case
 from cbir.storage.database import Database
 from cbir.storage.files import PathLike, folder_key
 from cbir.storage.folders import known
@@ -18,7 +19,11 @@ def keys(folders: Folders, stored: Container[bytes] = ()) -> list[bytes]:
     if "" in named:
         raise InvalidInput("A folder's name cannot be empty.")
     paths = {os.fsencode(os.path.abspath(folder)): folder for folder in named}
-    return sorted({path if path in stored else folder_key(folder) for path, folder in paths.items()})
+    return sorted({path if path in stored else _key(folder) for path, folder in paths.items()})
+
+
+def _key(folder: PathLike) -> bytes:
+    return os.fsencode(true_case(os.fsdecode(folder_key(folder))))
 
 
 def contains(folder: bytes, path: bytes) -> bool:

@@ -12,7 +12,7 @@ _MAX_CONTENTS = 32
 class Intake:
     def __init__(self, db: Database) -> None:
         self._db = db
-        self.described = self.reused = 0
+        self.described = self.reused = self.live_clips = 0
 
     def job(self, path: bytes, stamp: Stamp) -> Job:
         """The job carries what the file may turn out to be, so that a worker needs no database.
@@ -36,6 +36,7 @@ class Intake:
         former = whereabouts.last_at(db, job.path)
         if outcome.passed_over:
             ledger.settle(db, job.path, job.stamp)
+            self.live_clips += 1
         elif outcome.reason:
             # Stricter decoders do not take a file away from its marks.
             if earlier and marks.any_on(db, earlier):

@@ -46,8 +46,9 @@ class _Process:
                 **KEEP_MEMORY,
                 "PYTHONPATH": os.pathsep.join(map(str, sys.path)),
             },
-            # Ctrl-C is for the parent, which saves what is done.
+            # Ctrl-C is for the parent, which saves what is done. Windows ignores the session.
             start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
 
     def ask(self, setup: Setup, job: Job) -> Outcome | Exception:

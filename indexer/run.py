@@ -113,7 +113,8 @@ def update(
     scan.run(roots, changed)
     summary.reused += scan.returned
     summary.removed += scan.removed
-    summary.unreachable = scan.unreachable
+    summary.unreachable, summary.aliases = scan.unreachable, scan.aliases
+    summary.placeholders += scan.placeholders
     if unread := count_unread(db):
         read_unread(db, control, control.meter("Reading dates and places", unread))
     if scan.queue:
@@ -139,3 +140,4 @@ def _take_in(db: Database, scan: Scan, control: Control, summary: Summary) -> No
     finally:
         summary.described += intake.described
         summary.reused += intake.reused
+        summary.live_clips += intake.live_clips

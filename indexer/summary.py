@@ -13,6 +13,8 @@ class Summary:
     `reused` files were moved, copied, brought back or edited in their metadata, and needed no model.
     `unreachable` folders were missing or empty, and their pictures were left as they are.
     `detailed` pictures got their things; `no_detail` says why the detail pass could not run.
+    `live_clips` were left out as parts of live photos, and `placeholders` because they are only in the cloud.
+    `aliases` maps each folder that is another name for an indexed one to that one.
     """
 
     images: int = 0
@@ -24,6 +26,9 @@ class Summary:
     stopped: bool = False
     detailed: int = 0
     no_detail: str | None = None
+    live_clips: int = 0
+    placeholders: int = 0
+    aliases: dict[str, str] = field(default_factory=dict)
 
 
 def counted(db: Database, summary: Summary) -> Summary:

@@ -3,13 +3,26 @@
 import os
 import stat
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
+from cbir.decoding.placeholders import is_placeholder
 from cbir.decoding.signatures import EXTENSIONS
 from cbir.storage.files import Stamp, stamp
 from indexer.excludes import Excludes, is_clutter
 
-Found = tuple[bytes, Stamp | str]
-"""A path, with its stamp or the reason why it cannot be read."""
+
+@dataclass(frozen=True)
+class Placeholder:
+    """This file is only in the cloud, so reading it would download it."""
+
+    mtime_ns: int
+
+
+Status = Stamp | Placeholder | str
+"""This is what a walk learns of a file without opening it. A string says why it cannot be read."""
+Found = tuple[bytes, Status]
+Visit = Callable[[bytes, bool], bool]
+"""Hear of a directory before its files, and of whether it has none. Return whether to go into it."""
 
 _SEPARATOR = os.fsencode(os.sep)
 
@@ -27,32 +40,24 @@ def is_reachable(folder: bytes) -> bool:
         return False
 
 
-def walk(
-    folder: bytes, excludes: Excludes, visit: Callable[[bytes, bool], object] = lambda *_: None
-) -> Iterator[Found]:
-    """Links to files are followed. Links to folders are not, so there are no cycles.
-
-    `visit` is told of each directory before its files, and whether it has nothing to list.
-    """
+def walk(folder: bytes, excludes: Excludes, visit: Visit = lambda *_: True) -> Iterator[Found]:
+    """Links to files are followed. Links to folders and Windows junctions are not, so there are no cycles."""
     stack = [os.path.join(folder, b"")]
     while stack:
         path = stack.pop()
         if path.endswith(_SEPARATOR):
             try:
                 listed = _listing(path, excludes)
-                visit(path, not listed)
-                stack += listed
+                stack += listed if visit(path, not listed) else []
             except OSError as error:
                 yield path, f"folder cannot be read ({error.strerror}): check its permissions and its drive"
         elif found := _look_at(path):
             yield path, found
 
 
-def walk_at(
-    path: bytes, excludes: Excludes, visit: Callable[[bytes, bool], object], follow: bool
-) -> Iterator[Found]:
+def walk_at(path: bytes, excludes: Excludes, visit: Visit, follow: bool) -> Iterator[Found]:
     """Whatever is at a path: a folder, a file or nothing. It will `follow` a link to a folder if told to."""
-    if os.path.isdir(path) and (follow or not os.path.islink(path)):
+    if os.path.isdir(path) and (follow or not _is_link(path)):
         yield from walk(path, excludes, visit)
     elif not follow and os.path.lexists(path) and (found := _look_at(path)):
         yield path, found
@@ -69,17 +74,23 @@ def parts(folder: bytes, changed: list[bytes], excludes: Excludes) -> list[bytes
             reached = os.path.join(reached, name)
             if excludes.leaves_out(name, reached):
                 break
-            if reached in named or os.path.islink(reached) or not os.path.isdir(reached):
+            if reached in named or _is_link(reached) or not os.path.isdir(reached):
                 found.add(reached)
                 break
     return sorted(found)
+
+
+def _is_link(path: bytes) -> bool:
+    return os.path.islink(path) or os.path.isjunction(path)
 
 
 def _listing(folder: bytes, excludes: Excludes) -> list[bytes]:
     """The last first. A folder ends in a separator, which sorts it where its files' paths belong."""
     with os.scandir(folder) as entries:
         paths = [
-            entry.path + _SEPARATOR if entry.is_dir(follow_symlinks=False) else entry.path
+            entry.path + _SEPARATOR
+            if entry.is_dir(follow_symlinks=False) and not entry.is_junction()
+            else entry.path
             for entry in entries
             if not excludes.leaves_out(entry.name, entry.path)
         ]
@@ -87,12 +98,14 @@ def _listing(folder: bytes, excludes: Excludes) -> list[bytes]:
     return paths
 
 
-def _look_at(path: bytes) -> Stamp | str | None:
+def _look_at(path: bytes) -> Status | None:
     try:
         status = os.stat(path)
     except OSError as error:
         problem = f"cannot be read ({error.strerror}): check its link, its folder and its drive"
     else:
+        if is_placeholder(status):
+            return Placeholder(stamp(status)[1]) if is_named_like_picture(path) else None
         if stat.S_ISREG(status.st_mode):
             return stamp(status)
         problem = "not an image but a pipe, a device or a link to a folder"

@@ -55,7 +55,11 @@ def watch_folders(
 
     def report(latest: Summary) -> None:
         nonlocal summary
-        if counted(db, latest) != replace(summary, described=0, reused=0, removed=0, detailed=0):
+        # Placeholders and aliases are found again by every scan, so they are no news.
+        standing = replace(counted(db, latest), placeholders=0, aliases={})
+        if standing != Summary(
+            summary.images, summary.skipped, unreachable=summary.unreachable, no_detail=summary.no_detail
+        ):
             on_summary(summary := latest)
 
     with suppress(Stopped), opened(named, collection, preset, control, first := summary) as db:

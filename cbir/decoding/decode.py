@@ -20,10 +20,11 @@ from PIL import Image
 from cbir.core.boxes import Box
 from cbir.core.errors import InvalidInput, UnreadableImage
 from cbir.core.moments import time_of
+from cbir.decoding import placeholders
 from cbir.decoding.frame import Frame, band_rows
 from cbir.decoding.orientation import turned, turned_size
 from cbir.decoding.read_plain import PLUGINS, read_plain
-from cbir.decoding.read_video import read_frames, read_video
+from cbir.decoding.read_video import Track, read_frames, read_video, whole_track
 from cbir.decoding.signatures import EXTENSIONS, HEAD_BYTES, VIDEOS, looks_like_image, sniff
 from cbir.decoding.sizes import MAX_PIXELS, Allowance, fit, too_many_pixels
 from cbir.decoding.srgb import to_srgb
@@ -35,8 +36,11 @@ __all__ = [
     "Picture",
     "decode",
     "decode_all",
+    "decode_stored",
     "encode_preview",
+    "finished",
     "looks_like_image",
+    "playing",
 ]
 
 PREVIEW_TYPE = "image/webp"
@@ -65,7 +69,7 @@ class Picture:
     """Reduced, upright (h, w, 3) sRGB pixels, and the size of the upright original.
 
     `essence` hashes all that the file stores of it, whichever way up. It is `abridged` if the pixels leave
-    some of that out: detail, depth or further pages.
+    some of that out: detail, depth, transparency, layers, bands or further pages.
     """
 
     pixels: NDArray[np.uint8]
@@ -103,16 +107,29 @@ def decode(source: str | os.PathLike[str] | bytes, max_side: int = 512) -> Pictu
     Of a video it gives the frame that a `Moment` names, or else the first that `decode_all` does.
     """
     with _reading(source, max_side) as (file, kind, allowance):
-        return _finish(_read(file, kind, allowance, time_of(source)))
+        return finished(_read(file, kind, allowance, time_of(source)))
+
+
+def decode_stored(source: str, max_side: int) -> Frame:
+    """Decode a file as `decode` does, but leave its pixels as they are stored: not turned or converted."""
+    with _reading(source, max_side) as (file, kind, allowance):
+        return _read(file, kind, allowance, time_of(source))
 
 
 def decode_all(source: str | bytes, max_side: int = 512) -> Generator[tuple[float | None, Picture]]:
     """A still's picture, or the frames to keep of a video with their times. Damage may show only late."""
     with _reading(source, max_side) as (file, kind, allowance):
         if kind in VIDEOS and time_of(source) is None:
-            yield from ((time, _finish(frame)) for time, frame in read_frames(file, allowance))
+            yield from ((time, finished(frame)) for time, frame in read_frames(file, allowance))
         else:
-            yield None, _finish(_read(file, kind, allowance, time_of(source)))
+            yield None, finished(_read(file, kind, allowance, time_of(source)))
+
+
+@contextmanager
+def playing(path: str) -> Iterator[Track]:
+    """Open a video to read every frame of it. Any failure inside is raised as `UnreadableImage`."""
+    with _reading(path, 1) as (file, _, _), whole_track(file) as track:
+        yield track
 
 
 @contextmanager
@@ -148,8 +165,10 @@ def _open(source: str | os.PathLike[str] | bytes) -> BinaryIO:
     if isinstance(source, bytes):
         return io.BytesIO(source)
     # Opening a named pipe would wait for ever.
-    if not stat.S_ISREG(os.stat(source).st_mode):
+    if not stat.S_ISREG((status := os.stat(source)).st_mode):
         raise UnreadableImage("not an image but a folder, pipe or device: choose an image file")
+    if placeholders.is_placeholder(status):
+        raise UnreadableImage(placeholders.REASON, passing=True)
     return open(source, "rb")
 
 
@@ -174,18 +193,21 @@ def _read(file: BinaryIO, kind: str, allowance: Allowance, time: float | None = 
         frame = getattr(importlib.import_module(f"cbir.decoding.{module}"), name)(file, allowance)
     else:
         frame = read_plain(file, allowance, kind)
-    if not frame.several:
+    if not (frame.several or frame.partial):
         return frame
-    file.seek(0)  # Hashing the file tells the other frames apart without decoding them.
+    file.seek(0)  # Hashing the file tells what is not shown apart, without decoding it.
     return replace(frame, essence=hashlib.file_digest(file, "sha256").digest())  # type: ignore[call-overload]
 
 
-def _finish(frame: Frame) -> Picture:
+def finished(frame: Frame) -> Picture:
+    """Turn a frame into upright, opaque sRGB pixels."""
     image = turned(to_srgb(frame.image, frame.profile), frame.orientation)
     pixels = np.empty((image.height, image.width, 3), np.uint8)
     for top, bottom in band_rows(image.size):
         pixels[top:bottom] = np.asarray(image.crop((0, top, image.width, bottom)))
-    abridged = frame.deep or frame.several or frame.image.size != frame.size
+    abridged = any(
+        (frame.deep, frame.several, frame.partial, frame.transparent, frame.image.size != frame.size)
+    )
     return Picture(pixels, *turned_size(frame.size, frame.orientation), frame.essence[:16], abridged)
 
 

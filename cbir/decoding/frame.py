@@ -30,9 +30,13 @@ class Frame:
     size: Size  # Before reduction and rotation.
     essence: bytes  # A hash of the samples as they are stored, at their full size and depth.
     deep: bool = False  # Its samples were rescaled to 8 bits.
+    stretched: bool = False  # The file states no white, so the range of its samples set their brightness.
     several: bool = False  # The file has more frames or pages.
+    partial: bool = False  # The file has layers, bands or measured values that the picture does not show.
+    transparent: bool = False
     orientation: int = 1  # As in EXIF.
     profile: bytes | None = None
+    quantisation: tuple[int, ...] | None = None  # A JPEG's 64 steps for brightness, row by row.
 
 
 def whole_file(file: BinaryIO, allowance: Allowance) -> bytes:
@@ -75,7 +79,7 @@ def frame_of(bands: Iterable[Image.Image], size: Size, target: Size) -> Frame:
 
     small = shrink(hashed(), size, target)
     colour.update(b"" if opaque else alpha.digest())
-    return Frame(small, size, colour.digest())
+    return Frame(small, size, colour.digest(), transparent=not opaque)
 
 
 def shrink(bands: Iterable[Image.Image], size: tuple[float, float], target: Size) -> Image.Image:

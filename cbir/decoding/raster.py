@@ -40,6 +40,20 @@ class Raster:
         return cls(lambda: cut(samples), (width, height), MODES[channels], samples.dtype, white, convert)
 
     def reduce(self, target: Size) -> Frame:
+        has_spare_channels = False
+
+        def noted() -> Iterator[NDArray]:
+            nonlocal has_spare_channels
+            for band in self.bands():
+                has_spare_channels = band.shape[2] > len(self.mode)
+                yield band
+
+        frame = dataclasses.replace(self, bands=noted)._reduce(target)
+        # Signed and floating-point samples are measurements, such as heights, unless the file states a white.
+        is_measured = frame.stretched and (self.dtype.kind != "u" or self.dtype.itemsize > 2)
+        return dataclasses.replace(frame, partial=has_spare_channels or is_measured)
+
+    def _reduce(self, target: Size) -> Frame:
         channels = len(self.mode)
         if self.dtype == np.uint8 and self.white in (None, 255) and not self.convert:
             return frame_of((self._image(band[..., :channels]) for band in self.bands()), self.size, target)
@@ -50,7 +64,11 @@ class Raster:
                 hasher.update(np.ascontiguousarray(samples, self.dtype.newbyteorder("<")).data)
                 yield self._image(pixels)
 
-        return Frame(shrink(images(), self.size, target), self.size, hasher.digest(), deep=True)
+        small = shrink(images(), self.size, target)
+        transparent = self.mode[-1] in "Aa" and small.getchannel("A").getextrema() != (255, 255)
+        return Frame(
+            small, self.size, hasher.digest(), deep=True, stretched=not self.white, transparent=transparent
+        )
 
     def _image(self, band: NDArray[np.uint8]) -> Image.Image:
         return Image.frombytes(self.mode, (band.shape[1], band.shape[0]), band.tobytes())

@@ -12,7 +12,7 @@ from dataclasses import replace
 from typing import BinaryIO
 
 import numpy as np
-from PIL import Image, JpegImagePlugin
+from PIL import JpegImagePlugin
 
 from cbir.decoding.frame import Frame, bands_of, shrink, whole_file
 from cbir.decoding.orientation import stated_orientation
@@ -47,7 +47,8 @@ def _read(jpeg: _Jpeg, allowance: Allowance) -> Frame:
         _check_nearly_whole(jpeg)
     image, size = jpeg.drafted(fit(jpeg.size, allowance.max_side), _END)
     # Decoding every pixel just to hash it would take several times as long.
-    return Frame(shrink(bands_of(image), size, target), jpeg.size, hashlib.sha256(jpeg.scans).digest())
+    essence, steps = hashlib.sha256(jpeg.scans).digest(), image.quantization.get(image.layer[0][3], ())
+    return Frame(shrink(bands_of(image), size, target), jpeg.size, essence, quantisation=tuple(steps) or None)
 
 
 def _check_nearly_whole(jpeg: _Jpeg) -> None:
@@ -120,7 +121,9 @@ class _Jpeg:
             end = stray.start()
         self.scans = memoryview(data)[start:end]
 
-    def drafted(self, target: Size, ending: bytes) -> tuple[Image.Image, tuple[float, float]]:
+    def drafted(
+        self, target: Size, ending: bytes
+    ) -> tuple[JpegImagePlugin.JpegImageFile, tuple[float, float]]:
         """The picture, not yet decoded, at the smallest scale that covers `target`; and its exact size."""
         image = JpegImagePlugin.JpegImageFile(
             io.BytesIO(b"".join([self.header, self.scans if ending else b"", ending]))

@@ -23,18 +23,20 @@ from cbir.decoding.sizes import Allowance
 _CMYK, _LAB = 4, 9
 _MODES = {1: "L", 3: "RGB", _CMYK: "CMYK", 7: "L", 8: "L", _LAB: "RGB"}
 _PROFILE = b"8BIM\x04\x0f\0\0"
-_MAX_RESOURCES = 16 << 20
+_MAX_RESOURCES, _LAYERS_HEAD = 16 << 20, 4096
 
 
 def read_psd(file: BinaryIO, allowance: Allowance) -> Frame:
     version, channels, height, width, bits, model = struct.unpack(">4xH6xHIIHH", file.read(26))
-    if model not in _MODES:  # One bit, or a palette.
+    if model not in _MODES:  # One bit, or a palette. Neither has layers.
         return read_plain(file, allowance, "PSD")
     target = allowance.target((width, height), 0)
     mode, dtype = _MODES[model], np.dtype({8: "u1", 16: ">u2", 32: ">f4"}[bits])
     _section(file, 4, keep=0)
     profile = _section(file, 4, keep=_MAX_RESOURCES).partition(_PROFILE)[2]
-    _section(file, 4 * version, keep=0)  # The layers. Version 2 is PSB, whose lengths are twice as wide.
+    # Version 2 is PSB, whose lengths are twice as wide. Deep files keep their layers in a tagged block.
+    layers = _section(file, 4 * version, keep=_LAYERS_HEAD)
+    has_layers = any(layers[: 4 * version]) or b"8BIMLr" in layers or b"8B64Lr" in layers
     packed = {b"\0\0": False, b"\0\1": True}[file.read(2)]
     rows, start = len(mode) * height, file.tell()
     lengths = np.full(rows, width * dtype.itemsize)
@@ -59,7 +61,11 @@ def read_psd(file: BinaryIO, allowance: Allowance) -> Frame:
     frame = Raster(bands, (width, height), mode, dtype, 1 if bits == 32 else 2**bits - 1, convert).reduce(
         target
     )
-    return replace(frame, profile=None if convert else profile[4 : 4 + int.from_bytes(profile[:4])])
+    return replace(
+        frame,
+        partial=has_layers or channels > len(mode),
+        profile=None if convert else profile[4 : 4 + int.from_bytes(profile[:4])],
+    )
 
 
 def _section(file: BinaryIO, length_bytes: int, keep: int) -> bytes:

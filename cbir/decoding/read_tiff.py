@@ -34,6 +34,7 @@ _MODES: dict[int, str] = {
     PHOTOMETRIC.CIELAB: "RGB",
     PHOTOMETRIC.ICCLAB: "RGB",
 }
+_PHOTOSHOP_LAYERS = 37724
 _ALPHA: dict[int, str] = {EXTRASAMPLE.ASSOCALPHA: "a", EXTRASAMPLE.UNASSALPHA: "A"}
 
 
@@ -50,7 +51,7 @@ def read_tiff(file: BinaryIO, allowance: Allowance) -> Frame:
         frame = _read_samples(page, mode, allowance) if mode else _read_with_pillow(file, page, allowance)
         # ImageJ lists only the first page of a large stack.
         several = page.imagedepth > 1 or "images=" in page.description or _has_second_page(tiff)
-        return replace(frame, several=several)
+        return replace(frame, several=several, partial=frame.partial or _PHOTOSHOP_LAYERS in page.tags)
 
 
 def _may_be_raw(page: tifffile.TiffPage) -> bool:

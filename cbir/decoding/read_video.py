@@ -8,14 +8,16 @@ from dataclasses import replace
 from typing import Any, BinaryIO
 
 import numpy as np
+from PIL import Image
 
 from cbir.core.errors import UnreadableImage
 from cbir.decoding import shots
 from cbir.decoding.frame import Frame
 from cbir.decoding.light import from_code_points
+from cbir.decoding.orientation import turned, turned_size
 from cbir.decoding.raster import Raster
 from cbir.decoding.signatures import HEAD_BYTES, VIDEOS, sniff
-from cbir.decoding.sizes import Allowance
+from cbir.decoding.sizes import Allowance, Size
 
 _MOST_PIXELS = 8192 * 4352
 _MOST_MISSING = 0.1
@@ -59,8 +61,10 @@ def _opened(file: BinaryIO) -> Iterator[Any]:
         raise ValueError("FFmpeg cannot read it") from error
 
 
-class _Track:
-    def __init__(self, container: Any) -> None:
+class Track:
+    """Reads a container's first video track. Frames that no other needs are read only with `every_frame`."""
+
+    def __init__(self, container: Any, every_frame: bool = False) -> None:
         cover = _av().stream.Disposition.attached_pic
         tracks = [each for each in container.streams.video if not each.disposition & cover]
         if not tracks:
@@ -70,18 +74,22 @@ class _Track:
             raise UnreadableImage("its video codec is not one that cbir reads: convert it to H.264")
         self._origin = (container.start_time or 0) / 1e6
         codec.options = {"max_pixels": str(_MOST_PIXELS)}
-        # Frames that no other depends on are never kept, so they need no decoding.
-        codec.skip_frame = "NONREF"
+        self.length: float = (container.duration or 0) / 1e6
+        self.rate = float(self.stream.average_rate or self.stream.guessed_rate or 1)
+        codec.skip_frame = "DEFAULT" if every_frame else "NONREF"
         codec.thread_type, codec.thread_count = "AUTO", 2
 
     def frames(self) -> Iterator[tuple[float, Any]]:
-        """From the next key frame on, with a player's times. Raises at the end if much is lost."""
-        packets = failed = 0
+        """Yield the frames from the next key frame on, with a player's times. Raise at last if many fail.
+
+        The packets say where key frames are. Old decoders never do, and a trimmed file hides its first one.
+        """
+        packets = failed = shown = 0
         end, began, damage = 0.0, False, _av().InvalidDataError
         for packet in self._container.demux():
             if packet.pts is not None:
                 end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
-            if packet.stream is not self.stream:
+            if packet.stream is not self.stream or not (began := began or packet.is_keyframe):
                 continue
             packets += 1
             try:
@@ -89,12 +97,11 @@ class _Track:
             except damage:
                 failed, decoded = failed + 1, []
             for frame in decoded:
-                began, stamp = began or frame.key_frame, frame.best_effort_timestamp
                 failed += frame.is_corrupt
-                if began and stamp is not None and not frame.is_corrupt:
+                if (stamp := frame.best_effort_timestamp) is not None and not frame.is_corrupt:
+                    shown += 1
                     yield max(0.0, round(float(stamp * self.stream.time_base) - self._origin, 3)), frame
-        length = (self._container.duration or 0) / 1e6
-        if not began or failed > _MOST_MISSING * packets or end + 0.5 < (1 - _MOST_MISSING) * length:
+        if not shown or failed > _MOST_MISSING * packets or end + 0.5 < (1 - _MOST_MISSING) * self.length:
             raise EOFError("frames are missing")
 
     def frame_at(self, time: float) -> Any:
@@ -108,6 +115,12 @@ class _Track:
                     if found > time:
                         break
         raise EOFError("there is no such frame")
+
+    def grey(self, frame: Any, size: Size) -> np.ndarray:
+        """Return a frame's brightness, upright and at this size."""
+        orientation = _orientation(frame)
+        small = frame.reformat(*turned_size(size, orientation), "gray", interpolation="AREA", threads=1)
+        return np.asarray(turned(Image.fromarray(small.to_ndarray()), orientation))
 
     def reduced(self, frame: Any, allowance: Allowance) -> Frame:
         size = max(1, round(frame.width * (self.stream.sample_aspect_ratio or 1))), frame.height
@@ -144,10 +157,16 @@ def _sketch(frame: Any) -> np.ndarray:
     return frame.reformat(32, 18, "rgb24", interpolation="AREA", threads=1).to_ndarray()
 
 
+@contextmanager
+def whole_track(file: BinaryIO) -> Iterator[Track]:
+    with _opened(file) as container:
+        yield Track(container, every_frame=True)
+
+
 def read_frames(file: BinaryIO, allowance: Allowance) -> Iterator[tuple[float, Frame]]:
     """The frames worth keeping, with their times."""
     with _opened(file) as container:
-        track = _Track(container)
+        track = Track(container)
         for time, frame in shots.chosen(track.frames(), _sketch):
             yield time, track.reduced(frame, allowance)
 
@@ -155,7 +174,7 @@ def read_frames(file: BinaryIO, allowance: Allowance) -> Iterator[tuple[float, F
 def read_video(file: BinaryIO, allowance: Allowance, time: float | None) -> Frame:
     """The frame at a time, or else the first that is kept."""
     with _opened(file) as container:
-        track = _Track(container)
+        track = Track(container)
         frame = next(shots.chosen(track.frames(), _sketch))[1] if time is None else track.frame_at(time)
         return track.reduced(frame, allowance)
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 
 EVERY = 4.0
+_BURST, _PER_SECOND = 10, 0.5
 _LOOK_EVERY = 0.15
 _SETTLED = 0.3
 """A shot's first frames may be a fade, or a camera finding its exposure."""
@@ -16,7 +17,21 @@ _DRIFTED, _DRIFT_SECONDS = 40, 1.5
 def chosen[T](
     frames: Iterable[tuple[float, T]], sketch: Callable[[T], np.ndarray]
 ) -> Iterator[tuple[float, T]]:
-    """Of (time, frame) pairs, with times that only rise. `sketch` gives a frame's pixels, very small."""
+    """Choose among (time, frame) pairs whose times only rise. `sketch` gives a frame's pixels, very small.
+
+    Every frame of a time-lapse looks like a cut, so a token bucket spreads at most 40 over any minute.
+    """
+    tokens, last = float(_BURST), 0.0
+    for time, frame in _of_shots(frames, sketch):
+        tokens, last = min(_BURST, tokens + (time - last) * _PER_SECOND), time
+        if tokens >= 1:
+            tokens -= 1
+            yield time, frame
+
+
+def _of_shots[T](
+    frames: Iterable[tuple[float, T]], sketch: Callable[[T], np.ndarray]
+) -> Iterator[tuple[float, T]]:
     looked = start = kept_at = -np.inf
     last: np.ndarray = np.zeros(0)
     kept = last

@@ -17,6 +17,10 @@ def below(db: Database, folder: bytes) -> dict[bytes, Seen]:
     return {path: Seen(inode, bool(is_mount)) for path, inode, is_mount in found}
 
 
+def with_inode(db: Database, inode: str) -> list[bytes]:
+    return db.column("SELECT path FROM directories WHERE inode = ?", inode)
+
+
 def update(db: Database, seen: dict[bytes, Seen], gone: Iterable[bytes]) -> None:
     with db.transaction():
         db.for_each("DELETE FROM directories WHERE path = ?", [(path,) for path in gone])

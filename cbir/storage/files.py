@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cbir.core.errors import InvalidInput
 from cbir.core.moments import at, time_of
+from cbir.core.paths import true_case
 from cbir.core.text import folded
 from cbir.metadata.values import PLACE_LEVELS, bounds, key
 from cbir.storage.database import IN_LIST, Database, as_list
@@ -130,9 +131,11 @@ def any_below(db: Database, folder: bytes) -> bool:
 
 
 def stored_folder(db: Database, folder: PathLike) -> bytes:
-    """The key of a folder whose names may be stored in another Unicode form than they were typed in."""
-    found = b""
-    for name in PurePath(os.fsdecode(folder_key(folder))).parts:
+    """Return the key of a folder that may be stored in another case or Unicode form than it was typed in."""
+    found, typed = b"", folder_key(folder)
+    if any_below(db, typed):
+        return typed
+    for name in PurePath(true_case(os.fsdecode(typed))).parts:
         forms = [name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name)]
         keys = [os.path.join(found, os.fsencode(form)) for form in forms]
         found = keys[0] if name.isascii() else next((each for each in keys if any_below(db, each)), keys[0])

@@ -41,11 +41,15 @@ def contents_of_size(db: Database, size: int, limit: int) -> list[bytes]:
 
 
 def shown_by(db: Database, size: int, content: bytes | None, outdated: bool = False) -> Shown:
-    """What today's decoders made of some bytes or, with `outdated`, what older ones did."""
-    sql = f"SELECT time, picture {_SAME_SIZE} AND content = ? AND outdated = ?"
-    first = db.rows(f"{sql} LIMIT 1", size, content, outdated)
-    is_video = first and first[0][0] is not None
-    return db.rows(f"{sql} GROUP BY time ORDER BY time", size, content, outdated) if is_video else first
+    """Return what today's decoders made of some bytes or, with `outdated`, what older ones did.
+
+    Each frame is looked up by itself, so that the number of copies does not matter.
+    """
+    sql = f"SELECT time, picture {_SAME_SIZE} AND frame = ? AND content = ? AND outdated = ? LIMIT 1"
+    shown: list[tuple[float | None, int]] = []
+    while found := db.rows(sql, size, len(shown), content, outdated):
+        shown += found
+    return shown
 
 
 def picture_at(db: Database, path: bytes) -> int | None:
@@ -166,8 +170,9 @@ def _delete(db: Database, ids: list[int]) -> list[int | None]:
     """Some rows, and the rest of any video's among them. Returns each one's picture."""
     frames = db.column(
         f"""WITH video AS (SELECT DISTINCT path, size, content FROM files WHERE id {IN_LIST} AND time >= 0)
-            SELECT id FROM video CROSS JOIN files USING (size, content)
-            WHERE picture IS NOT NULL AND +files.path IS video.path""",
+            SELECT id FROM video CROSS JOIN files USING (path)
+            UNION SELECT id FROM files
+            WHERE path IS NULL AND (size, content) IN (SELECT size, content FROM video WHERE path IS NULL)""",
         as_list(ids),
     )
     return db.column(f"DELETE FROM files WHERE id {IN_LIST} RETURNING picture", as_list(ids + frames))

@@ -7,6 +7,7 @@ import pytest
 from cbir.core.errors import UnreadableImage
 from cbir.core.moments import Moment
 from cbir.decoding.decode import decode, decode_all
+from cbir.decoding.shots import chosen
 from tests.archive import shots, still, video
 
 
@@ -85,3 +86,45 @@ def test_a_playlist_is_not_followed(tmp_path):
     (tmp_path / "list.mp4").write_text("ffconcat version 1.0\nfile real.mp4\n")
     with pytest.raises(UnreadableImage, match="not an image"):
         decode(tmp_path / "list.mp4")
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "layout"), [("a.avi", "msvideo1", "rgb555le"), ("a.mov", "qtrle", "rgb24")]
+)
+def test_a_codec_that_flags_no_key_frame_is_read(tmp_path, name, codec, layout):
+    def prepare(stream):
+        stream.codec_context.pix_fmt = layout
+
+    path = str(video(tmp_path / name, shots(0.6, 0.6), codec, prepare=prepare))
+    kept = list(decode_all(path))
+    assert len(kept) == 2 and decode(Moment(path, kept[1][0])).digest == kept[1][1].digest
+
+
+@pytest.mark.parametrize("key_frames_apart", [25, 250])
+def test_a_video_that_was_trimmed_without_encoding_is_read_from_its_start(tmp_path, key_frames_apart):
+    def prepare(stream):
+        stream.codec_context.gop_size = key_frames_apart
+        stream.codec_context.options = {"sc_threshold": "0"}
+
+    # As `ffmpeg -ss 0.5 -i a.mp4 -c copy` does, this keeps the key frame and hides it with an edit list.
+    whole, path = video(tmp_path / "a.mp4", shots(1.5, 1, 1), prepare=prepare), str(tmp_path / "b.mp4")
+    with av.open(whole) as source, av.open(path, "w") as out:
+        stream = out.add_stream_from_template(source.streams.video[0])
+        for packet in (each for each in source.demux() if each.size):
+            cut = round(0.5 / packet.time_base)
+            packet.stream, packet.pts, packet.dts = stream, packet.pts - cut, packet.dts - cut
+            out.mux(packet)
+    kept = list(decode_all(path))
+    assert np.searchsorted([1, 2], [time for time, _ in kept], "right").tolist() == [0, 1, 2]
+    assert [decode(Moment(path, time)).digest for time, _ in kept] == [each.digest for _, each in kept]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_time_lapse_keeps_at_most_40_frames_a_minute_and_covers_its_length(seed):
+    random = np.random.default_rng(seed)
+    greys = random.integers(0, 256, 1800).repeat(seed + 2)[:1800]
+    times = np.array(
+        [time for time, _ in chosen(zip(np.arange(1800) / 10, greys, strict=True), np.atleast_1d)]
+    )
+    assert (np.searchsorted(times, times + 60) - np.arange(len(times))).max() <= 40
+    assert times[-1] > 170 and np.diff(times).max() < 8

@@ -112,7 +112,7 @@ def test_a_live_photos_clip_belongs_to_its_still(index, photos, store):
     video(photos / "IMG_1.MOV", shots(2))
     video(photos / "IMG_2.MOV", shots(7))
     shutil.copy(photo(photos / "IMG_1.JPG"), photos / "IMG_2.JPG")
-    index()
+    assert index().live_clips == 1
     assert set(names(store, photos)) == {"IMG_1.JPG", "IMG_2.JPG", "IMG_2.MOV"} and not skipped(store)
     (photos / "IMG_1.JPG").rename(photos / "other.jpg")
     index()
@@ -120,6 +120,15 @@ def test_a_live_photos_clip_belongs_to_its_still(index, photos, store):
     (photos / "other.jpg").rename(photos / "IMG_1.jpg")
     index()
     assert "IMG_1.MOV" not in names(store, photos)
+
+
+def test_a_short_video_that_only_shares_a_stills_name_is_indexed(index, photos, store):
+    video(photos / "other scene.mov", shots(2))
+    photo(photos / "other scene.jpg", 2)
+    video(photos / "years later.mov", shots(2), tags={"creation_time": "2021-05-01T10:00:00Z"})
+    photo(photos / "years later.jpg", 0, "DateTimeOriginal=2014:05:01 10:00:00")
+    summary = index()
+    assert (summary.images, summary.live_clips) == (4, 0)
 
 
 def test_an_older_collection_gains_facts_without_a_model(index, photos, store):

@@ -3,6 +3,7 @@
 import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,7 +14,9 @@ from cbir.core.boxes import Box
 from cbir.decoding.decode import decode
 from cbir.decoding.orientation import turned_box
 from cbir.images import PictureId
+from cbir.storage import migrations
 from indexer.rebuild import rebuild_collection
+from tests.decoding.alike import alike_files
 from tests.decoding.making import CLEAN, exif, save
 from tests.indexer.helpers import assert_sound, put, query
 
@@ -116,6 +119,39 @@ def test_files_that_shared_a_digest_part_and_each_keeps_the_answer(index, photos
     answer(store, first)
     assert index().described == 0
     assert answers(store) == {(str(first), None): BOX, (str(second), None): BOX}
+    assert_sound(store)
+
+
+def test_files_that_shared_a_digest_in_format_2_part_and_each_keeps_the_answer(index, photos, store):
+    alike = alike_files()
+    pairs = [
+        [put(photos / f"{i} {name}", data) for i, data in enumerate(alike[name])]
+        for name in ("bands.tif", "layers.psd", "alpha.png")
+    ]
+    put(photos / "large.jpg", save(LARGE, "JPEG"))
+    index()
+    with closing(sqlite3.connect(store / "collection.sqlite")) as connection, connection:
+        of_path = "(SELECT picture FROM files WHERE path = ?)"
+        for first, second in pairs:
+            (dropped,) = connection.execute(f"SELECT {of_path}", [bytes(second)]).fetchone()
+            connection.execute(
+                f"UPDATE files SET picture = {of_path} WHERE path = ?", [bytes(first), bytes(second)]
+            )
+            for table in ("identities", "bags", "thumbnails"):
+                connection.execute(f"DELETE FROM {table} WHERE picture = ?", [dropped])
+            connection.execute("DELETE FROM pictures WHERE id = ?", [dropped])
+            connection.execute(
+                f"UPDATE pictures SET digest = ? WHERE id = {of_path}", [decode(first).look, bytes(first)]
+            )
+        connection.execute("DROP INDEX directories_by_inode")
+        connection.executescript((Path(migrations.__file__).parent / "3-files.sql").read_text())
+    assert query(store, "SELECT path FROM files WHERE NOT outdated") == [(bytes(photos / "large.jpg"),)]
+    answer(store, *(first for first, _ in pairs))
+    with Collection.open(store) as collection:
+        assert collection.find_duplicates() == []
+    assert index().described == 0
+    assert answers(store) == {(str(path), None): BOX for pair in pairs for path in pair}
+    assert query(store, "SELECT count(DISTINCT picture) FROM searchable") == [(7,)]
     assert_sound(store)
 
 
