@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from cachetools import LRUCache
 
 from cbir.collection import Collection
-from cbir.duplicates.sweep import Group
+from cbir.duplicates.groups import Group
 
 
 class Sweeping:

@@ -9,11 +9,14 @@ from cbir.commands.options import collection_option, json_option
 
 _HEADINGS = {
     "exact": "Exact copies",
+    "metadata": "Same pixels, other metadata",
     "resized": "Resized or recompressed",
     "edited": "Edited",
     "pair": "RAW and JPEG",
     "burst": "Burst",
 }
+_WITHOUT_BEST = {"exact": "Keep any one.", "burst": "Each is an original."}
+_UNKNOWN = "The files do not show which is the original."
 
 
 @click.command()
@@ -22,13 +25,13 @@ _HEADINGS = {
 @json_option
 @collection_option
 def duplicates(folder: str | None, against: str | None, as_json: bool, collection: str | None) -> None:
-    """List copies, edits, RAW pairs and bursts, the best file first. It deletes nothing."""
+    """List copies, edits, RAW pairs and bursts, and name the original where it shows. It deletes nothing."""
     from rich.console import Console
     from rich.filesize import decimal
     from rich.progress import Progress
 
     from cbir.collection import Collection
-    from cbir.duplicates.sweep import totals
+    from cbir.duplicates.groups import totals
 
     console = Console(stderr=True)
     with (
@@ -40,10 +43,12 @@ def duplicates(folder: str | None, against: str | None, as_json: bool, collectio
             folder, against, lambda done, total: bar.update(task, completed=done, total=total)
         )
     if as_json:
-        click.echo(json.dumps([{"kind": each.kind, "files": each.files} for each in groups], indent=1))
+        listed = [{"kind": each.kind, "best": each.best, "files": each.files} for each in groups]
+        click.echo(json.dumps(listed, indent=1))
         return
     for group in groups:
-        click.echo(f"{_HEADINGS[group.kind]}; all but the first take {decimal(group.spare)}")
+        advice = "The first is the best." if group.best else _WITHOUT_BEST.get(group.kind, _UNKNOWN)
+        click.echo(f"{_HEADINGS[group.kind]}. {advice} All but the first take {decimal(group.spare)}.")
         click.echo(b"".join(b"  " + os.fsencode(path) + b"\n" for path in group.files))
     for kind, count, others, spare in totals(groups):
         click.echo(f"{_HEADINGS[kind]}. Groups: {count:,}. Other files: {others:,}, taking {decimal(spare)}.")

@@ -1,15 +1,19 @@
 """Tells which pictures are resized or recompressed copies of one another."""
 
 from collections import Counter
+from contextlib import suppress
 from functools import lru_cache
 
-import cv2
 import numpy as np
 
+from cbir.core.errors import UnreadableImage
 from cbir.decoding.decode import decode
 from cbir.duplicates import likeness
+from cbir.duplicates.compared import Compared
+from cbir.duplicates.derivation import is_resaved, stored_pixels
+from cbir.duplicates.edits import grey
 from cbir.images import Images
-from cbir.storage import fingerprints
+from cbir.storage import files, fingerprints
 from cbir.storage.database import Database
 from cbir.storage.fingerprints import Fingerprints, Version
 from cbir.storage.pictures import Ids
@@ -18,6 +22,7 @@ from cbir.storage.pictures import Ids
 # or more. But invoices, plain pictures and the frames of a burst can differ in none.
 _MOST_BITS = 16
 _MOST_CANDIDATES = 300
+_LEAST_NOISE = 0.4
 _MOST_MISSES = 3
 """After so many look-alikes of one kind have failed on their pixels, less alike ones are not read."""
 
@@ -26,7 +31,7 @@ class Duplicates:
     def __init__(self, db: Database, images: Images) -> None:
         self._db, self._images, self.prints = db, images, Fingerprints(db)
         self._sketch = lru_cache(4000)(self._draw)
-        self._grey = lru_cache(32)(self._read)
+        self._file = lru_cache(16)(self._read)
         self._difference = lru_cache(2**16)(self._compare)
         self._alike = lru_cache(2**16)(self._find_alike)
 
@@ -87,18 +92,36 @@ class Duplicates:
     def _draw(self, picture: int) -> np.ndarray:
         return likeness.sketch(decode(self._images.thumbnail(picture)).pixels)
 
-    def _read(self, picture: int) -> np.ndarray:
-        return cv2.cvtColor(self._images.pixels(picture, likeness.COMPARED_SIDE), cv2.COLOR_RGB2GRAY)
+    def _read(self, picture: int) -> Compared | None:
+        """Return None if no file is within reach. A thumbnail proves nothing."""
+        for file in files.holding(self._db, [picture]).get(picture, []):
+            if files.picture_at(self._db, file.path) == picture:
+                with suppress(UnreadableImage):
+                    return Compared.of(file.path, likeness.COMPARED_SIDE)
+        return None
 
     def _compare(self, worse: Version, better: Version) -> float | None:
-        smaller, larger = sorted((self._grey(worse.id), self._grey(better.id)), key=np.size)
-        # With a file out of reach there is only its thumbnail, which proves nothing.
-        if 2 * max(smaller.shape) < min(max(worse.width, worse.height), likeness.COMPARED_SIDE):
+        one, other = self._file(worse.id), self._file(better.id)
+        resized, much_alike = _kind(worse, better)
+        if not (one and other and one.may_be_version_of(other) and one.has_alpha_of(other)):
             return None
-        return likeness.on_pixels(larger, smaller, *_kind(worse, better))
+        smaller, larger = sorted((grey(one.pixels), grey(other.pixels)), key=np.size)
+        if not (difference := likeness.on_pixels(larger, smaller, resized)):
+            return None
+        # Two exposures from a tripod differ by their sensor's noise, and take about as many bytes.
+        if much_alike and difference.spread > _LEAST_NOISE and not _is_resaved(one.path, other.path):
+            return None
+        return difference.worst
+
+
+def _is_resaved(path: str, other: str) -> bool:
+    try:
+        return is_resaved(stored_pixels(path), stored_pixels(other))
+    except OSError, UnreadableImage:
+        return False
 
 
 def _kind(worse: Version, better: Version) -> tuple[bool, bool]:
-    """Whether one would be the other resized, and whether saved again much as it was."""
+    """Return whether two pictures differ in size, and whether they agree in it and nearly in their bytes."""
     resized = (worse.width, worse.height) != (better.width, better.height)
     return resized, not resized and worse.size > 0.9 * better.size

@@ -99,6 +99,11 @@ def _by_points(one: View, other: View) -> tuple[float, np.ndarray]:
     return 0.0, np.eye(3)
 
 
+def coverage(one: View, other: View, placed: np.ndarray) -> float:
+    """Return the share of the second picture that the first covers, given their `placing`."""
+    return float(_laid(one.grey, placed, other.grey.shape)[1].mean())
+
+
 def may_be_edit(one: View, other: View, placed: np.ndarray) -> bool:
     """By their thumbnails, which saves reading the files of two things before one background."""
     laid, inside = _laid(_soft(one.grey), placed, other.grey.shape)

@@ -1,5 +1,7 @@
 """Whether two pictures are one, resized or compressed again: first at a glance, then on their pixels."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -15,7 +17,13 @@ _FLOOR, _CEILING = 14, 28
 # Resizing can drop an odd row, which moves the rest by up to half a pixel. Compression moves nothing.
 _MOST_RESIZED_SHIFT, _MOST_SHIFT = 0.6, 0.08
 _CHANGE_PER_SHIFT = 110
-_MOST_RESAVED_CHANGE = 0.4
+
+
+class Difference(NamedTuple):
+    """These are the greatest local difference of two pictures and its standard deviation, in grey levels."""
+
+    worst: float
+    spread: float
 
 
 def sketch(pixels: np.ndarray) -> np.ndarray:
@@ -29,20 +37,20 @@ def at_a_glance(one: np.ndarray, other: np.ndarray) -> float | None:
     return worst + mean if worst <= _MOST_SKETCH_CHANGE and mean <= _MOST_MEAN_SKETCH_CHANGE else None
 
 
-def on_pixels(larger: np.ndarray, smaller: np.ndarray, resized: bool, resaved: bool) -> float | None:
-    """The greatest local difference of two grey pictures, or None if it is too much for copies.
+def on_pixels(larger: np.ndarray, smaller: np.ndarray, resized: bool) -> Difference | None:
+    """Return how two grey pictures differ, or None if it is too much for copies.
 
-    resized: their originals differ in size. resaved: they do not, and their files hardly do.
+    `resized` says that their originals differ in size.
     """
     larger = cv2.resize(larger, smaller.shape[::-1], interpolation=cv2.INTER_AREA)
     change = cv2.GaussianBlur(larger.astype(np.float32) - smaller, (0, 0), 1)
     worst, most_shift = float(np.abs(change).max()), _MOST_RESIZED_SHIFT if resized else _MOST_SHIFT
-    # Two frames from a tripod differ by their sensor's noise, and a second saving by far less.
-    if worst > _CEILING + _CHANGE_PER_SHIFT * most_shift or (resaved and change.std() > _MOST_RESAVED_CHANGE):
+    if worst > _CEILING + _CHANGE_PER_SHIFT * most_shift:
         return None
     shift = _shift(change - change.mean(), cv2.GaussianBlur(smaller.astype(np.float32), (0, 0), 1))
     allowed = min(_FLOOR + 1.5 * np.percentile(np.abs(change[::2, ::2]), 99.9), _CEILING)
-    return worst if shift <= most_shift and worst <= allowed + _CHANGE_PER_SHIFT * shift else None
+    is_close = shift <= most_shift and worst <= allowed + _CHANGE_PER_SHIFT * shift
+    return Difference(worst, float(change.std())) if is_close else None
 
 
 def _shift(change: np.ndarray, picture: np.ndarray) -> float:

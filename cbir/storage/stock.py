@@ -11,7 +11,10 @@ _TAG = "(SELECT value FROM tags WHERE fact = facts.id AND field = '{}')"
 
 
 class Stocked(NamedTuple):
-    """A file, with its first picture. `size` is in bytes, and `content` hashes them."""
+    """This is a file with its first picture. `size` is in bytes, and `content` hashes them.
+
+    An `outdated` file was last read by an older cbir.
+    """
 
     path: str
     id: int
@@ -24,6 +27,11 @@ class Stocked(NamedTuple):
     is_video: bool
     taken: str | None
     camera: str | None
+    outdated: bool
+
+    @property
+    def area(self) -> int:
+        return self.width * self.height
 
 
 def stills(db: Database, only: Filter) -> list[int]:
@@ -31,9 +39,9 @@ def stills(db: Database, only: Filter) -> list[int]:
     return db.column(f"SELECT picture FROM searchable WHERE time IS NULL AND {where}", *parameters)
 
 
-def repeated(db: Database) -> list[int]:
-    """The pictures that several files hold, or begin with."""
-    sql = "SELECT picture FROM searchable WHERE frame = 0 GROUP BY picture HAVING count(*) > 1"
+def repeated_or_videos(db: Database) -> list[int]:
+    """Return the pictures that several files hold, or that a video begins with."""
+    sql = "SELECT picture FROM searchable WHERE frame = 0 GROUP BY picture HAVING count(*) > 1 OR count(time)"
     return db.column(sql)
 
 
@@ -41,7 +49,7 @@ def holding(db: Database, ids: Ids, only: Filter) -> list[Stocked]:
     where, parameters = only.sql(by_picture=True)
     found = db.rows(
         f"""SELECT path, picture, digest, width, height, size, mtime_ns, content, time IS NOT NULL, taken,
-                   {_TAG.format("camera")}
+                   {_TAG.format("camera")}, outdated
             FROM files JOIN pictures ON pictures.id = picture LEFT JOIN facts ON file = path
             WHERE present AND frame = 0 AND picture {IN_LIST} AND {where}""",
         *(as_list(ids), *parameters),

@@ -1,18 +1,17 @@
 """The report on duplicates."""
 
 from concurrent import futures
-from typing import Any, Literal
+from typing import Any
 
 from apiflask import APIBlueprint
 from pydantic import Field
 
-from cbir.duplicates.sweep import totals
-from server.api.shapes import Card, Count, InFolder, Offset, Output
+from cbir.duplicates.groups import Kind, totals
+from server.api.shapes import Card, Count, InFolder, Offset, Output, Path
 from server.names import path_of
 from server.site import site
 
 blueprint = APIBlueprint("duplicates", __name__, url_prefix="/api/duplicates")
-Kind = Literal["exact", "resized", "edited", "pair", "burst"]
 
 
 class DuplicatesQuery(InFolder):
@@ -28,18 +27,23 @@ class DuplicatesQuery(InFolder):
 
 class Copy(Card):
     size: int = Field(description="In bytes.")
+    taken: str | None
+    camera: str | None
 
 
 class DuplicateGroup(Output):
     kind: Kind
-    files: list[Copy] = Field(description="The best first.")
-    spare: int = Field(description="The bytes that the others take.")
+    files: list[Copy]
+    best: Path | None = Field(
+        description="The original, which is listed first; null if the files do not show one."
+    )
+    spare: int = Field(description="The bytes that all but the first file take.")
 
 
 class Total(Output):
     kind: Kind
     groups: int
-    others: int = Field(description="Files, apart from each group's best.")
+    others: int = Field(description="Files, apart from the first of each group.")
     spare: int
 
 

@@ -169,5 +169,6 @@ def test_a_video_plays_from_a_frame_or_shows_its_frames(page, server):
 
 def test_the_duplicates_page(page, server):
     page.goto(f"{server.url}#/duplicates")
-    expect(page.locator(".copy b")).to_have_text(["Bestc.jpg", "c again.jpg"])
+    expect(page.locator(".copy b")).to_have_text(["c.jpg", "c again.jpg"])
+    expect(page.locator(".groups h2")).to_contain_text("Keep any one.")
     expect(page.get_by_role("link", name="Exact copies")).to_contain_text("1 group")

@@ -6,16 +6,19 @@ import { thumbnailUrl } from "../picture.js";
 import { go, link } from "../routes.js";
 import { openViewer } from "../viewer.js";
 import { button, field, notice, spinner } from "../widgets.js";
-import { bytes, count, fileName, number } from "../words.js";
+import { bytes, count, date, fileName, number } from "../words.js";
 import { folderButton } from "./folder-button.js";
 
 const KINDS = {
   exact: "Exact copies",
+  metadata: "Same pixels, other metadata",
   resized: "Resized or recompressed",
   edited: "Edited",
   pair: "RAW and JPEG",
   burst: "Bursts",
 };
+const WITHOUT_BEST = { exact: "Keep any one.", burst: "Each is an original." };
+const UNKNOWN = "The files do not show which is the original.";
 
 export async function duplicates({ query: { folder, against, kind }, visit, signal }) {
   const query = { folder, against, kind };
@@ -57,7 +60,7 @@ export async function duplicates({ query: { folder, against, kind }, visit, sign
       (key) => go("duplicates", { folder, against, [name]: key || undefined }),
       none,
     );
-  const advice = "Each group begins with its best file. This is only a report: nothing is deleted.";
+  const advice = "The best file is the original, or the nearest to it. This is only a report: nothing is deleted.";
   return {
     title: "Duplicates",
     content: h(
@@ -80,16 +83,22 @@ const total = ({ kind, groups, spare }, query) =>
     h("small", null, count(groups, "group"), kind && ` · ${bytes(spare)}`),
   );
 
-function group({ kind, files, spare }, visit) {
+function group({ kind, files, best, spare }, visit) {
   const copy = (card, index) =>
     h(
       "button.copy",
       { title: card.path, onclick: () => openViewer(visit, { cards: files }, index) },
       h("img", { loading: "lazy", alt: "", src: thumbnailUrl(card.picture) }),
-      h("b", null, index === 0 && h("mark", null, "Best"), fileName(card)),
+      h("b", null, best !== null && index === 0 && h("mark", null, "Best"), fileName(card)),
       h("small", null, card.path.slice(0, -fileName(card).length - 1)),
       h("small", null, `${number(card.width)} × ${number(card.height)} · ${bytes(card.size)}`),
+      h("small", null, card.taken ? date(card.taken) : "No date"),
+      h("small", null, card.camera ?? "No camera"),
     );
-  const heading = h("h2", null, KINDS[kind], " ", h("small", null, `All but the best take ${bytes(spare)}`));
+  const advice =
+    best === null
+      ? `${WITHOUT_BEST[kind] ?? UNKNOWN} All but the first take ${bytes(spare)}.`
+      : `All but the best take ${bytes(spare)}.`;
+  const heading = h("h2", null, KINDS[kind], " ", h("small", null, advice));
   return h("section", null, heading, h("div.copies", null, files.map(copy)));
 }
