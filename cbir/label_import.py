@@ -1,26 +1,28 @@
 """Takes in labels that exist already. An import is all or nothing, and one step to undo."""
 
 import os
+import tempfile
 from pathlib import Path
 
 from cbir.collection import Collection
-from cbir.core.errors import InvalidInput, NotFound
-from cbir.core.text import checked_text
-from cbir.datasets import coco, label_csv, voc, yolo
-from cbir.datasets.changes import Imported, Stated, Statements, apply
+from cbir.core.errors import CbirError, InvalidInput, NotFound
+from cbir.datasets import recognising
+from cbir.datasets.changes import Imported, Statements, apply
+from cbir.datasets.class_folders import from_class_folders
+from cbir.datasets.finding import Finder
 from cbir.datasets.from_data_set import from_data_set
 from cbir.datasets.from_table import from_table
-from cbir.storage import files, listings
+from cbir.datasets.label_csv import in_file
+from cbir.datasets.unpacking import Unpacked
 from cbir.storage.database import Database
 from cbir.storage.files import PathLike
 
-_READERS = {"yolo": yolo, "coco": coco, "voc": voc}
-FORMATS = ("csv", *_READERS, "folders")
+FORMATS = recognising.FORMATS
 
 
 def import_labels(
     collection: Collection,
-    source: PathLike,
+    source: PathLike | Unpacked,
     root: PathLike | None = None,
     *,
     format: str | None = None,
@@ -29,31 +31,71 @@ def import_labels(
     replace: bool = False,
     dry_run: bool = False,
 ) -> Imported:
-    """From CSV, COCO, YOLO, Pascal VOC or class folders. root: where the names of the pictures start.
+    """Import a file, a folder or a zip file in any of `FORMATS`. The pictures' names start from `root`.
 
-    complete: its pictures show no more of its labels than it lists. Class folders are taken to say so too,
-    except against an earlier yes, unless this is False.
-    replace: withdraw the answers to its labels that it does not list. dry_run: report, and change nothing.
+    `complete` says that its pictures show no more of its labels than it lists. Class folders and other
+    tools' data sets are taken to say so too, except against an earlier yes, unless this is False.
+    `replace` withdraws the answers to its labels that it does not list, and `dry_run` changes nothing.
     """
-    db, path = collection.db, Path(source)
+    path = source.top() if isinstance(source, Unpacked) else Path(source)
+    fence = source.folder if isinstance(source, Unpacked) else None
+    name = "an upload" if path == fence else os.fsencode(path.resolve().name).decode(errors="replace")
     try:
-        path.stat()
-        format = format or _recognised(path)
-        if encoding and format != "csv":
-            raise InvalidInput(f"--encoding is for a CSV, and {path} is read as {format}.")
-        if format == "csv":
-            told = from_table(db, label_csv.read(path.read_bytes(), encoding), os.fspath(root or path.parent))
-        elif format == "folders":
-            told = _from_folders(db, path)
-            told.classes = complete is None
-        elif format in _READERS:
-            told = from_data_set(db, _READERS[format].read(path), root)
-        else:
-            raise InvalidInput(f"The format is one of {', '.join(FORMATS)}.")
+        told = _statements(collection.db, path, root, format, encoding, fence)
+        return apply(collection.db, told, f"Importing {name}", complete, replace, dry_run)
     except OSError as error:
         raise NotFound(f"Cannot read {error.filename or path}: {error.strerror}.") from error
-    name = os.fsencode(path.resolve().name).decode(errors="replace")
-    return apply(db, told, f"Importing {name}", bool(complete), replace, dry_run)
+    except MemoryError:
+        pass  # What was read is freed only once the error has been left behind.
+    raise InvalidInput(f"There is not enough memory to import {name}; free some, or split it.")
+
+
+def _statements(
+    db: Database,
+    path: Path,
+    root: PathLike | None,
+    format: str | None,
+    encoding: str | None,
+    fence: Path | None,
+) -> Statements:
+    """Read a source. Messages name a temporary folder's files as the person knows them."""
+
+    def known(message: str) -> str:
+        return message.replace(f"{fence}{os.sep}", "").replace(str(fence), "The set") if fence else message
+
+    path.stat()
+    try:
+        if path.suffix.lower() == ".zip" and path.is_file():
+            with tempfile.TemporaryDirectory(prefix="cbir-import-") as folder:
+                (unpacked := Unpacked(Path(folder))).unzip(path)
+                if (top := unpacked.top()).suffix.lower() == ".zip":
+                    raise InvalidInput(f"{path} holds another zip file; import that one.")
+                return _statements(db, top, root, format, encoding, unpacked.folder)
+        told = _read(db, Path(os.path.abspath(path)), root, format, encoding, fence)
+    except CbirError as error:
+        raise type(error)(known(str(error))) from error
+    told.ignored = list(map(known, told.ignored))
+    return told
+
+
+def _read(
+    db: Database,
+    path: Path,
+    root: PathLike | None,
+    format: str | None,
+    encoding: str | None,
+    fence: Path | None,
+) -> Statements:
+    source = recognising.read(path, format, encoding, fence)
+    finder = Finder(db, root, source.files, fence)
+    if not (source.data or source.tables):
+        return from_class_folders(db, path, source.files, finder)
+    told = from_data_set(db, source.data, finder) if source.data else Statements()
+    for file, table in source.tables.items():
+        with in_file(file):
+            from_table(db, table, Path(root or file.parent), told, finder if fence else None)
+    told.ignored[:0] = source.notes
+    return told
 
 
 def import_csv(
@@ -69,20 +111,3 @@ def import_folders(collection: Collection, folder: PathLike, exclusive: bool | N
     `exclusive` is `complete` in `import_labels`.
     """
     return import_labels(collection, folder, format="folders", complete=exclusive)
-
-
-def _recognised(path: Path) -> str:
-    found = (name for name, reader in _READERS.items() if reader.sources(path))
-    return next(found, "folders" if path.is_dir() else "csv")
-
-
-def _from_folders(db: Database, folder: Path) -> Statements:
-    told = Statements()
-    for each in listings.subfolders(db, files.stored_folder(db, folder)):
-        name = told.label(checked_text(os.path.basename(each.path), f"The name of the folder {each.path!r}"))
-        for picture in files.pictures(db, files.Filter(os.fsencode(each.path))):
-            told.said[name, picture] = Stated(True)
-            told.pictures.add(picture)
-    if not told.said:
-        raise NotFound(f"No subfolder of {folder} holds an indexed picture; run `cbir index {folder}` first.")
-    return told

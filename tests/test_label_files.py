@@ -123,7 +123,9 @@ BOX = (0.5, 0.25, 1, 0.75)
         ({"label": "CAFÉ"}, {(A, "café", "yes", BOX)}, (0, 0, 0)),
         ({"x0": "", "y0": "", "x1": "", "y1": ""}, {(A, "café", "yes", None)}, (0, 1, 0)),
         ({"x0": "0.4"}, {(A, "café", "yes", (0.4, *BOX[1:]))}, (0, 1, 0)),
-        ({"relevant": "no"}, {(A, "café", "no", None)}, (0, 1, 0)),
+        ({"relevant": "no"}, {(A, "café", "open", None)}, (0, 1, 0)),
+        ({"relevant": "no", "complete": "yes"}, {(A, "café", "no", None)}, (0, 1, 0)),
+        ({"relevant": "no", "x0": "", "y0": "", "x1": "", "y1": ""}, {(A, "café", "no", None)}, (0, 1, 0)),
         ({"relevant": ""}, set(), (0, 0, 1)),
         ({"label": ""}, set(), (0, 0, 1)),
         ({"source": "prediction"}, set(), (0, 0, 1)),
@@ -192,10 +194,8 @@ def test_an_export_imports_again_without_turning_predictions_into_answers(take, 
         labelling.clear(each.path, "dog")
     before, exported = said(collection, samples), b"".join(labels_csv(collection))
     rows = list(csv.DictReader(io.StringIO(exported.decode("utf-8-sig"))))
-    predicted = {(row["path"], row["label"]) for row in rows if row["source"] == "prediction"}
-    answered = {(row["path"], row["label"]) for row in rows if row["source"] == "answer"}
-    assert predicted and not predicted & answered
-    assert not any(cell.startswith("=") for row in rows for cell in row.values())
+    predicted = [row for row in rows if row["source"] == "prediction"]
+    assert predicted and not any(cell.startswith("=") for row in rows for cell in row.values())
 
     for label in labelling.labels:
         labelling.delete(label)
@@ -218,9 +218,9 @@ def test_class_folders_become_labels(collection, samples, exclusive):
 def test_class_folders_overrule_an_earlier_yes_only_when_told_to(collection, samples):
     labelling = collection.labelling(["evening"])
     labelling.answer(samples / A, "evening")
-    assert import_labels(collection, samples).unlisted == 1
+    assert import_folders(collection, samples).unlisted == 1
     assert labelling.answer_to(samples / A, "evening").verdict == "yes"
-    assert import_labels(collection, samples, complete=True).changed == 1
+    assert import_folders(collection, samples, True).changed == 1
     assert labelling.answer_to(samples / A, "evening").verdict == "no"
 
 
@@ -247,13 +247,14 @@ def test_the_commands_import_list_and_export(collection, samples, tmp_path):
     assert "no labels" in run("list")
     (tmp_path / "in.csv").write_text(TABLE, "utf-8")
     assert run("import", tmp_path / "in.csv", status=1).startswith("Error: Line 2: ")
-    assert "cbir index" in run("import", tmp_path, status=1)
-    assert "New answers: 2" in run("import", tmp_path / "in.csv", "--root", samples)
+    (tmp_path / "classes/cat").mkdir(parents=True)
+    assert "cbir index" in run("import", tmp_path / "classes", status=1)
+    assert "New answers: 2" in run("import", tmp_path / "in.csv", "--root", samples, "--complete")
     assert [(each["label"], each["yes"]) for each in json.loads(run("list", "--json"))] == [("café", 1)]
     assert len(run("export", "--answers-only").splitlines()) == 3
-    assert "dry run" in run("import", samples, "--exclusive", "--dry-run")
+    assert "dry run" in run("import", samples, "--format", "folders", "--exclusive", "--dry-run")
     assert "is a folder" in run("export", "--format", "yolo", status=1)
     assert "Pictures: 2. Boxes: 1." in run("export", tmp_path / "set", "--format", "voc")
-    assert "Known: 1" in run("import", tmp_path / "set")
+    assert "Known: 2" in run("import", tmp_path / "set")
     run("export", tmp_path / "out.json")
     assert len(json.loads((tmp_path / "out.json").read_text())["annotations"]) == 1

@@ -67,17 +67,22 @@ def list_labels(as_json: bool, collection: str | None) -> None:
     "--complete/--partial",
     "--exclusive",
     default=None,
-    help="Its pictures show no more of its labels than it lists. Default: only for class folders.",
+    help="Its pictures show no more of its labels than it lists. Default: for a data set or class folders.",
 )
 @click.option("--replace", is_flag=True, help="Withdraw the answers to its labels that it does not list.")
 @click.option("--dry-run", is_flag=True, help="Report what would change, and change nothing.")
 @click.option(
-    "--format", type=click.Choice(["csv", "coco", "yolo", "voc", "folders"]), help="Default: recognised."
+    "--format",
+    type=click.Choice(
+        ["csv", "coco", "yolo", "voc", "cvat", "labelme", "labelstudio", "vott", "createml", "folders"]
+    ),
+    metavar="NAME",
+    help="csv, coco, yolo, voc, cvat, labelme, labelstudio, vott, createml or folders. Default: recognised.",
 )
 @click.option("--encoding", metavar="NAME", help="A CSV's, if not UTF-8, UTF-16 or Windows-1252.")
 @collection_option
 def import_labels(source: str, collection: str | None, **options: Any) -> None:
-    """Take answers from CSV, COCO, YOLO, Pascal VOC, or a folder that has a subfolder for each label."""
+    """Take answers from a CSV, an annotation tool's export or class folders, zipped or not."""
     from cbir import label_import
     from cbir.collection import Collection
 
@@ -87,8 +92,13 @@ def import_labels(source: str, collection: str | None, **options: Any) -> None:
         f"Labels: {len(done.labels):,}. Boxes: {done.boxes:,}. New answers: {done.added:,}. "
         f"Changed: {done.changed:,}. Withdrawn: {done.withdrawn:,}. Known: {done.unchanged:,}."
     )
+    if done.noes:
+        click.echo(f"Of the new and changed answers, noes: {done.noes:,}.")
     if done.predictions:
-        click.echo(f"Predictions ignored: {done.predictions:,}. To accept one, set its source to `answer`.")
+        click.echo(
+            f"Predictions ignored: {done.predictions:,}. "
+            "To accept one, set its source to `answer`, or in YOLO take its confidence off."
+        )
     if done.unlisted and not options["replace"]:
         click.echo(
             f"Earlier answers that it does not list: {done.unlisted:,}. They stay; --replace withdraws them."

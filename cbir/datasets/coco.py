@@ -1,6 +1,5 @@
 """COCO's JSON for object detection, with LVIS's key for the labels that a picture is known to lack."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,76 +9,106 @@ from cbir.datasets.annotations import (
     DataSet,
     Files,
     Shape,
+    bounds,
     declared_size,
-    hidden,
     numbers,
     pixels,
-    reading,
+    rotated,
+    score_of,
+    text,
 )
+from cbir.datasets.documents import reading
 from cbir.datasets.json_list import json_list
+from cbir.datasets.naming import listed_in
+
+TITLE = "COCO JSON"
 
 
-def sources(path: Path) -> list[Path]:
-    """The COCO files that a path names or holds."""
-    if not path.is_dir():
-        return [path] if path.suffix.lower() == ".json" else []
-    found = sorted(each for depth in ("*.json", "*/*.json") for each in path.glob(depth) if not hidden(each))
-    return [each for each in found if _has_categories(each)]
+def slimmed(found: dict[str, Any]) -> dict[str, Any]:
+    """Reduce an annotation's outline to its kind as soon as it is parsed, since outlines fill most files."""
+    if found.get("bbox") and "image_id" in found:
+        found.pop("keypoints", None)
+        if outline := found.pop("segmentation", None):
+            found["outline"] = "mask" if isinstance(outline, dict) else "polygon"
+    return found
 
 
-def _has_categories(file: Path) -> bool:
-    with reading(file, "COCO JSON"):
-        return b'"categories"' in file.read_bytes()
+def recognises(document: Any) -> bool:
+    return isinstance(document, dict) and "images" in document and "annotations" in document
 
 
-def read(path: Path) -> DataSet:
-    parts = [_read_file(file) for file in (sources(path) if path.is_dir() else [path])]
-    labels = dict.fromkeys(label for part in parts for label in part.labels)
-    return DataSet(list(labels), [each for part in parts for each in part.pictures])
+def lacks_answers(document: Any) -> str | None:
+    """Say what a file holds if it is one of COCO's kinds that hold no person's boxes."""
+    match document:
+        case {"images": _, "annotations": [{"caption": _} as first, *_]} if not first.get("bbox"):
+            return "captions"
+        case {"images": _, "categories": _} if "annotations" not in document:
+            return "a list of pictures"
+        case [{"image_id": _, "score": _}, *_]:
+            return "a detector's results"
+    return None
 
 
-def _read_file(file: Path) -> DataSet:
-    with reading(file, "COCO JSON"):
-        data = json.loads(file.read_bytes())
-        if not isinstance(data, dict):
-            raise ValueError("it is a list, such as a detector's results, which names no pictures")
-        names = {str(each["id"]): str(each["name"]) for each in data["categories"]}
-        images = {str(each["id"]): _image(each, names, file) for each in data["images"]}
-        if len(images) < len(data["images"]):
-            raise ValueError("two of its images have the same id")
-        annotations = data["annotations"]
-    for i, each in enumerate(annotations, 1):
-        with reading(f"Annotation {i} of {file}", "COCO JSON"):
-            image, category = str(each["image_id"]), str(each["category_id"])
+def read(document: dict[str, Any], file: Path) -> DataSet:
+    """Read a parsed file, whose annotations are used up on the way to spare memory."""
+    names = {text(each["id"]): text(each["name"]) for each in document["categories"]}
+    images = {text(each["id"]): _image(each, names, file) for each in document["images"]}
+    if len(images) < len(document["images"]):
+        raise ValueError("two of its images have the same id")
+    annotations, used, outlined = document["annotations"], set(), set()
+    for i, each in enumerate(annotations):
+        with reading(f"Annotation {i + 1} of {file}", TITLE):
+            if "segments_info" in each:
+                raise ValueError("it is panoptic; import the file of instances")
+            image, category = text(each["image_id"]), text(each["category_id"])
             if image not in images or category not in names:
                 raise ValueError(f"its image {image} or its category {category} is not listed")
-            score = float(each["score"]) if each.get("source") == "prediction" else None
+            score = score_of(each.get("score"), each.get("source"))
             images[image].shapes.append(Shape(names[category], _corners(each), score))
-    return DataSet(list(names.values()), list(images.values()))
+            used.add(category)
+            if "outline" in each:
+                outlined.add(image)
+            annotations[i] = None
+    match document.get("info"):
+        case {"contributor": "Label Studio"}:  # It scales a polygon, unlike a box, to the size as stored.
+            for image in images.keys() - outlined:
+                images[image].upright = True
+    # Roboflow adds a parent of all categories, and some converters a background. Neither is a label.
+    others = {str(each.get("supercategory")) for each in document["categories"] if _has_parent(each)}
+    others |= {"_background_", "__background__"}
+    labels = [name for number, name in names.items() if number in used or name not in others]
+    return DataSet(labels, list(images.values()))
+
+
+def _has_parent(category: dict[str, Any]) -> bool:
+    return category.get("supercategory") != category["name"]
 
 
 def _image(image: dict[str, Any], names: dict[str, str], file: Path) -> Annotated:
-    name = image["file_name"].replace("\\", "/")
-    split = file.stem.removeprefix("instances_")
-    folders = [file.parent, file.parent / "images", file.parent / "data", file.parent.parent / split]
-    return Annotated(
-        name,
-        declared_size(image.get("width"), image.get("height")),
-        absent=[names[str(each)] for each in image.get("neg_category_ids", [])],
-        complete=[names[str(each)] for each in image.get("complete_category_ids", [])],
-        picture=str(image.get("picture", "")),
-        places=[folder / name for folder in folders],
-    )
+    def labels(key: str) -> list[str]:
+        return [names[str(each)] for each in image.get(key, []) if str(each) in names]
+
+    # LVIS gives a picture's address in place of its name.
+    name = text(image.get("file_name") or image.get("coco_url") or image["file_name"])
+    entry = listed_in(file, name, declared_size(image.get("width"), image.get("height")))
+    entry.absent, entry.complete = labels("neg_category_ids"), labels("complete_category_ids")
+    entry.picture = text(image.get("picture", ""))
+    entry.exported = [text(each) for each in image.get("exported_labels", [])]
+    return entry
 
 
 def _corners(annotation: dict[str, Any]) -> list[float] | None:
-    if annotation.get("iscrowd") in (1, "1"):
+    """Return None for a crowd. CVAT, which adds `attributes`, calls every mask a crowd, and those count."""
+    from_cvat = isinstance(annotation.get("attributes"), dict)
+    if annotation.get("iscrowd") in (1, "1") and not (from_cvat and annotation.get("outline") == "mask"):
         return None
     if annotation.get("bbox"):
         x, y, width, height = numbers(annotation["bbox"])
-        return [x, y, x + width, y + height]
-    points = numbers(value for polygon in annotation["segmentation"] for value in polygon)
-    return [min(points[::2]), min(points[1::2]), max(points[::2]), max(points[1::2])]
+        turn = from_cvat and "outline" not in annotation and annotation["attributes"].get("rotation")
+        return rotated([x, y, x + width, y + height], float(turn or 0))
+    if not isinstance(polygons := annotation.get("segmentation"), list) or not polygons:
+        return None
+    return bounds(point for each in polygons for point in zip(each[::2], each[1::2], strict=True))
 
 
 def picture_path(picture: Annotated) -> str:
@@ -119,6 +148,7 @@ def _image_entry(number: int, name: str, picture: Annotated, ids: dict[str, int]
         "neg_category_ids": [ids[label] for label in picture.absent],
         "complete_category_ids": [ids[label] for label in picture.complete],
         "picture": picture.picture,
+        "exported_labels": [*picture.boxed, *picture.absent],
     }
 
 

@@ -1,57 +1,77 @@
-"""What a COCO, YOLO or VOC data set says of a collection's pictures."""
+"""Works out what a data set says of a collection's pictures."""
 
 from collections import defaultdict
 
-from cbir.core.errors import NotFound
-from cbir.datasets.annotations import FRACTIONS, Annotated, DataSet, Size
+from cbir.core.errors import InvalidInput, NotFound
+from cbir.datasets.annotations import Annotated, DataSet
 from cbir.datasets.changes import Stated, Statements
-from cbir.datasets.finding import Finder
-from cbir.storage import pictures
+from cbir.datasets.finding import Finder, Found
+from cbir.storage import labels
 from cbir.storage.database import Database
-from cbir.storage.files import PathLike
 
 
-def from_data_set(db: Database, data: DataSet, root: PathLike | None) -> Statements:
-    """Pictures that cannot be found are named and left out: part of a large set is often all there is."""
-    told, find = Statements(), Finder(db, root)
+def from_data_set(db: Database, data: DataSet, finder: Finder) -> Statements:
+    """Name and leave out pictures that cannot be found, since a person often has only part of a set."""
+    told = Statements(ignored=list(data.notes))
     for name in filter(str.strip, data.labels):
         told.label(name)
-    for entry in data.pictures:
-        try:
-            picture = find(entry)
-            _add(told, entry, picture, _size(db, entry, picture))
-        except NotFound as error:
-            told.ignored.append(f"{entry.name}: {error}")
-    if not told.pictures:
-        first = f" ({told.ignored[0]})" if told.ignored else ""
-        raise NotFound(f"It names no indexed picture{first}; index them, or say where they are with --root.")
+    if not data.pictures:
+        raise InvalidInput(f"It annotates no picture{_first(told.ignored)}.")
+    missing: list[str] = []
+    if not (found := finder.all(data.pictures, missing)):
+        raise NotFound(
+            f"It names no indexed picture{_first(missing)}; index them, or say where they are with --root."
+        )
+    told.ignored += missing
+    scores = {shape.score for each in data.pictures for shape in each.shapes} - {None}
+    # Some converters give every box of a person's the score 1, which no detector does.
+    if scores == {1} and not any(each.picture for each in data.pictures):
+        for entry, _ in found:
+            entry.shapes = [shape._replace(score=None) for shape in entry.shapes]
+    for entry, place in found:
+        _add(told, entry, place)
+    for entry, place in found:
+        for name in entry.exported:
+            if name not in (*entry.boxed, *entry.absent) and labels.find(db, name):
+                gone = Stated(False, complete=True) if name in entry.complete else Stated(None)
+                told.said.setdefault((told.label(name), place.picture), gone)
+    if scores - {1} and not told.said:  # A picture in which a detector found nothing is no answer either.
+        told.pictures.clear()
+    told.implied &= told.pictures - {place.picture for entry, place in found if _has_predictions(entry)}
+    if not told.names:
+        raise InvalidInput("It holds no label of a kind that is read; export its boxes as COCO.")
     return told
 
 
-def _size(db: Database, entry: Annotated, picture: int) -> Size:
-    row = pictures.rows(db, [picture])[picture]
-    width, height = entry.size or (row.width, row.height)
-    if entry.size != FRACTIONS and width != height and (width, height) == (row.height, row.width):
-        raise NotFound(f"it was labelled on its side, as {width:g} x {height:g}; label it upright")
-    return width, height
+def _first(notes: list[str]) -> str:
+    return f" ({notes[0]})" if notes else ""
 
 
-def _add(told: Statements, entry: Annotated, picture: int, size: Size) -> None:
-    shapes = defaultdict(list)
+def _has_predictions(entry: Annotated) -> bool:
+    return any(shape.score is not None for shape in entry.shapes)
+
+
+def _add(told: Statements, entry: Annotated, found: Found) -> None:
+    picture, shapes = found.picture, defaultdict(list)
     for shape in entry.shapes:
         if shape.score is None:
-            shapes[told.label(shape.label)].append(shape.box(size))
+            shapes[told.label(shape.label)].append(shape.box(found.size))
         else:
             told.predictions += 1
             told.partial.add((told.label(shape.label), picture))
-    told.pictures.add(picture)
+    if shapes or entry.tags or entry.absent or not _has_predictions(entry):
+        told.pictures.add(picture)
+    if not entry.picture:  # An export of ours says for itself which labels are settled.
+        told.implied.add(picture)
     for label in map(told.label, entry.absent):
-        told.said.setdefault((label, picture), Stated(False))
-    for label, found in shapes.items():
+        told.said.setdefault((label, picture), Stated(False, complete=True))
+    for label in map(told.label, entry.tags):
+        shapes.setdefault(label, [])
+    for label, given in shapes.items():
         earlier = told.said.get((label, picture), Stated(None)).boxes or ()
-        boxes = tuple(dict.fromkeys([*earlier, *filter(None, found)]))
-        complete = True if label in entry.complete else None
-        if None in found:
+        boxes = tuple(dict.fromkeys([*earlier, *filter(None, given)]))
+        if None in given:
             told.partial.add((label, picture))
-            told.ignored.append(f"{entry.name}: a {label} that is a crowd, or whose box has no area")
-        told.said[label, picture] = Stated(True, boxes, complete)
+            told.ignored.append(f"{entry.name}: a {label} that is a crowd, or has no box with an area")
+        settled = label in entry.complete or label in entry.absent
+        told.said[label, picture] = Stated(True, boxes or None, settled or None)

@@ -2,8 +2,9 @@
 
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from cbir.core.boxes import Box, checked_box
@@ -12,7 +13,7 @@ from cbir.core.moments import at, time_of
 from cbir.datasets.spreadsheets import csv_chunks, readings, unguarded
 
 _CORNERS = ("x0", "y0", "x1", "y1")
-_HEADINGS = {
+HEADINGS = {
     "path": ("path", "file", "filepath", "filename", "imagepath", "image", "photo"),
     "label": ("label", "labels", "class", "classname", "category", "tag"),
     "relevant": ("relevant", "answer", "verdict", "present", "value"),
@@ -28,7 +29,10 @@ Lines = Iterator[tuple[int, list[str]]]
 
 
 class Fact(NamedTuple):
-    """A row to write: an answer or, with a score, a prediction. complete: the label has no other boxes."""
+    """A row is an answer or, with a score, a prediction. A no that has a box refuses only that box.
+
+    A yes is `complete` if the label has no other boxes, and a no if it is surely about the whole picture.
+    """
 
     path: str
     picture: str
@@ -55,7 +59,7 @@ class Row(NamedTuple):
     label: str
     relevant: bool | None
     box: Box | None
-    complete: bool
+    complete: bool | None
     predicted: bool
     origin: Origin | None
 
@@ -77,12 +81,12 @@ def chunks(facts: Iterable[Fact]) -> Iterator[bytes]:
         return (
             *(fact.path, fact.label, "yes" if fact.relevant else "no"),
             *("answer" if answered else "prediction", fact.score, *(fact.box or [None] * 4), fact.picture),
-            "yes" if fact.complete else "",
+            "yes" if fact.complete else "" if fact.relevant or fact.box else "no",
             f"#{_checksum(fact.path)} {fact.label if answered else ''}".strip(),
             time_of(fact.path),
         )
 
-    return csv_chunks([*list(_HEADINGS)[:-1], "video_time"], map(cells, facts))
+    return csv_chunks([*list(HEADINGS)[:-1], "video_time"], map(cells, facts))
 
 
 def _checksum(path: str) -> str:
@@ -97,10 +101,21 @@ def on_line(line: int) -> Iterator[None]:
         raise InvalidInput(f"Line {line}: {error} Nothing was imported.") from error
 
 
-def read(data: bytes, encoding: str | None = None) -> Table:
-    """Empty rows, comments and repeats of the header are passed over."""
-    header, lines = _find_header(data, encoding)
-    columns, rows = _columns(header), []
+@contextmanager
+def in_file(file: Path) -> Iterator[None]:
+    """Name the file after an error about one of its lines, since a folder may hold several tables."""
+    try:
+        yield
+    except InvalidInput as error:
+        raise error if str(file) in str(error) else InvalidInput(f"{error} ({file})") from None
+
+
+def read(data: bytes, encoding: str | None = None) -> Table | None:
+    """Return None if the header is not there. Empty rows, comments and repeats of it are passed over."""
+    if not (found := _find_header(data, encoding)):
+        return None
+    header, lines = found
+    columns, rows = columns_of(header), []
     for line, cells in lines:
         named = {name: unguarded(cells[i]) if i < len(cells) else "" for name, i in columns.items()}
         comment = cells and cells[0].startswith("#") and not named["label"] and not named.get("origin")
@@ -115,25 +130,38 @@ def read(data: bytes, encoding: str | None = None) -> Table:
     return Table(rows, not columns.keys().isdisjoint(_CORNERS), "complete" in columns, others)
 
 
-def _find_header(data: bytes, encoding: str | None) -> tuple[list[str], Lines]:
+def _find_header(data: bytes, encoding: str | None) -> tuple[list[str], Lines] | None:
     for lines in readings(data, encoding):
         with suppress(InvalidInput):  # Quotes do not pair up under the wrong delimiter.
             for line, cells in lines:
-                if {"path", "label"} <= _columns(cells).keys():
+                if {"path", "label"} <= columns_of(cells).keys():
                     return cells, lines
                 if line > _MOST_TITLE_ROWS:
                     break
-    raise InvalidInput("The file needs a header row with a `path` (or `file`) column and a `label` column.")
+    return None
 
 
-def _columns(header: list[str]) -> dict[str, int]:
-    """Where a file has two columns that could serve, the earlier name in `_HEADINGS` wins."""
-    plain = [re.sub(r"[\W_]", "", cell).casefold() for cell in header]
+def has_header(start: str) -> bool:
+    """Tell whether the first line of some text names a column of paths and a column of labels."""
+    return {"path", "label"} <= columns_of(re.split(r"[,;\t|]", start.partition("\n")[0])).keys()
+
+
+def without_header(file: Path) -> InvalidInput:
+    return InvalidInput(f"{file} needs a header row with a `path` (or `file`) column and a `label` column.")
+
+
+def plain(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading).casefold()
+
+
+def columns_of(header: list[str], headings: Mapping[str, tuple[str, ...]] = HEADINGS) -> dict[str, int]:
+    """Find each column's place. Where two could serve, the earlier name in `headings` wins."""
+    found = list(map(plain, header))
     return {
-        column: plain.index(name)
-        for column, names in _HEADINGS.items()
+        column: found.index(name)
+        for column, names in headings.items()
         for name in reversed(names)
-        if name in plain
+        if name in found
     }
 
 
@@ -143,12 +171,20 @@ def _row(line: int, cells: dict[str, str]) -> Row:
         raise InvalidInput(f"It has no {'label' if path.strip() else 'path'}; fill it in or delete the row.")
     if re.search(r"[\r\n].*[,;\t|]", label):
         raise InvalidInput("Its label runs on into the next rows; is a quote left open?")
-    relevant = _verdict(cells.get("relevant", "yes")) if label else None
-    predicted = cells.get("source", "").strip().casefold() == "prediction"
+    if not origin and _is_json(label):
+        raise InvalidInput("Its label is a list or JSON; give each label a row, or export the set as COCO.")
+    relevant = verdict_of(cells.get("relevant", "yes")) if label else None
+    scored = "prediction" if cells.get("score", "").strip() else ""
+    predicted = cells.get("source", scored).strip().casefold() == "prediction"
     if predicted and relevant is False:
         raise InvalidInput("To correct a prediction, also change its source to `answer`.")
-    complete = bool(_verdict(cells.get("complete", "")))
+    complete = verdict_of(cells.get("complete", ""))
     return Row(line, at(path, _time(cells)), label, relevant, _box(cells), complete, predicted, origin)
+
+
+def _is_json(label: str) -> bool:
+    """Tell whether a cell holds a list or an object, as JSON or Python writes one."""
+    return bool(re.fullmatch(r"""\[\s*(["'{\[].*)?\]|\{\s*(["'].*)?\}""", label, re.DOTALL))
 
 
 def _time(cells: dict[str, str]) -> float | None:
@@ -165,7 +201,7 @@ def _origin(cells: dict[str, str]) -> Origin | None:
     return found and Origin(cells.get("picture", "").strip(), found[2], found[1] == _checksum(cells["path"]))
 
 
-def _verdict(cell: str) -> bool | None:
+def verdict_of(cell: str) -> bool | None:
     word = cell.strip().casefold()
     if word and word not in _YES | _NO:
         raise InvalidInput(f"{cell!r} is neither yes nor no.")

@@ -1,5 +1,6 @@
 """Pascal VOC: an XML file for each picture. Pixels count from 1, and a box includes its last one."""
 
+import math
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from xml.etree import ElementTree
@@ -10,50 +11,38 @@ from cbir.datasets.annotations import (
     DataSet,
     Files,
     Shape,
+    centred,
     declared_size,
-    hidden,
     numbers,
     pixels,
-    reading,
+    rotated,
+    score_of,
 )
+from cbir.datasets.naming import paired_with
 
+TITLE = "Pascal VOC"
 _EDGES = ("xmin", "ymin", "xmax", "ymax")
+_ANSWERS = ("boxed", "absent", "complete")
+"""An export lists a picture's labels under these tags, so that an import can tell what was edited."""
 
 
-def sources(path: Path) -> list[Path]:
-    """The VOC files that a path names or holds."""
-    if not path.is_dir():
-        return [path] if path.suffix.lower() == ".xml" else []
-    found = sorted(each for each in path.rglob("*.[xX][mM][lL]") if not hidden(each.relative_to(path)))
-    return [each for each in found if _is_annotation(each)]
+def recognises(document: object) -> bool:
+    return isinstance(document, Element) and document.tag == "annotation"
 
 
-def _is_annotation(file: Path) -> bool:
-    with reading(file, "Pascal VOC"):
-        return b"<annotation" in file.read_bytes().replace(b"\0", b"")
-
-
-def read(path: Path) -> DataSet:
-    pictures = [_read_file(file) for file in (sources(path) if path.is_dir() else [path])]
-    return DataSet(sorted({shape.label for each in pictures for shape in each.shapes}), pictures)
-
-
-def _read_file(file: Path) -> Annotated:
-    with reading(file, "Pascal VOC"):
-        root = ElementTree.fromstring(file.read_bytes())
-        if root.tag != "annotation":
-            raise ValueError(f"it holds <{root.tag}>, not <annotation>")
-        named = PurePosixPath(root.findtext("filename", "").strip().replace("\\", "/"))
-        # Files get renamed in pairs while the name inside stays, so a trainer goes by the XML file's own.
-        names = [file.stem + suffix for suffix in (named.suffix, ".jpg", ".png", ".jpeg")] + [named.name]
-        folders = [file.parent, file.parent.parent / "JPEGImages", file.parent.parent / "images"]
-        return Annotated(
-            file.stem + (named.suffix or ".jpg"),
-            declared_size(root.findtext("size/width"), root.findtext("size/height")),
-            [_shape(each) for each in root.findall("object")],
-            picture=root.findtext("picture", ""),
-            places=[folder / name for name in dict.fromkeys(names) if name for folder in folders],
-        )
+def read(root: Element, file: Path) -> DataSet:
+    if root.find("imagesize") is not None:
+        raise ValueError("it is the LabelMe website's XML; export the set as COCO, YOLO or VOC")
+    size = declared_size(root.findtext("size/width"), root.findtext("size/height"))
+    shapes = [_shape(each) for each in root.findall("object")]
+    if not shapes and root.find(".//xmin") is not None:
+        raise ValueError("its boxes are not in <object> elements")
+    entry = paired_with(file, root.findtext("filename", ""), size, shapes)
+    entry.picture = root.findtext("picture", "")
+    entry.exported, entry.absent, entry.complete = (
+        [each.text or "" for each in root.findall(f"answers/{tag}")] for tag in _ANSWERS
+    )
+    return DataSet(sorted({shape.label for shape in shapes}), [entry])
 
 
 def _shape(element: Element) -> Shape:
@@ -62,11 +51,17 @@ def _shape(element: Element) -> Shape:
             raise ValueError(f"an object has no <{tag}>")
         return found
 
-    x0, y0, x1, y1 = numbers(text(f"bndbox/{edge}") for edge in _EDGES)
-    # A box under a pixel wide has its last pixel before its first. Swapped corners are further apart.
-    (x0, x1), (y0, y1) = ((a, b) if a - 1 < b else (b, a) for a, b in ((x0, x1), (y0, y1)))
-    score = float(text("score")) if element.findtext("source") == "prediction" else None
-    return Shape(text("name"), [x0 - 1, y0 - 1, x1, y1], score)
+    if element.find("robndbox") is not None:
+        *box, radians = numbers(text(f"robndbox/{tag}") for tag in ("cx", "cy", "w", "h", "angle"))
+        corners = rotated(centred(*box), math.degrees(radians))
+    else:
+        x0, y0, x1, y1 = numbers(text(f"bndbox/{edge}") for edge in _EDGES)
+        # A box under a pixel wide has its last pixel before its first. Swapped corners are further apart.
+        (x0, x1), (y0, y1) = ((a, b) if a - 1 < b else (b, a) for a, b in ((x0, x1), (y0, y1)))
+        turn = element.findtext("attributes/attribute[name='rotation']/value")  # CVAT adds this.
+        corners = rotated([x0 - 1, y0 - 1, x1, y1], float(turn or 0))
+    score = element.findtext("score") or element.findtext("confidence")
+    return Shape(text("name"), corners, score_of(score, element.findtext("source")))
 
 
 def picture_path(picture: Annotated) -> str:
@@ -89,6 +84,10 @@ def _xml(picture: Annotated) -> bytes:
     _fill(root, folder="JPEGImages", filename=picture.name, picture=picture.picture)
     _fill(SubElement(root, "size"), width=picture.size[0], height=picture.size[1], depth=3)
     _fill(root, segmented=0)
+    answers = SubElement(root, "answers")
+    for tag, labels in zip(_ANSWERS, (picture.boxed, picture.absent, picture.complete), strict=True):
+        for label in labels:
+            _fill(answers, **{tag: label})
     root.extend(_objects(picture))
     ElementTree.indent(root)
     return ElementTree.tostring(root, "utf-8") + b"\n"

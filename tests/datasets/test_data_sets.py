@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 import supervision
 import yaml
-from PIL import Image
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 from cbir import CbirError
-from cbir.datasets import coco, voc, yolo
+from cbir.datasets import coco, recognising, voc, yolo
 from cbir.datasets.annotations import Annotated, DataSet, Shape
+from tests.datasets.writing import put
 
 LABELS = ["no", "007", "1e3", 'a: <b> & "c" #d', "собака 🐕"]
 
@@ -33,13 +33,8 @@ def save(form, data, folder):
     put(folder, {**dict(form.write(data)), **{form.picture_path(each): each.size for each in data.pictures}})
 
 
-def put(folder, files):
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        if isinstance(content, tuple):
-            Image.new("RGB", content).save(folder / name)
-        else:
-            (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+def read(path):
+    return recognising.read(path).data
 
 
 def boxes(data):
@@ -60,23 +55,22 @@ def plain(data):
 def test_what_is_written_reads_back_and_is_recognised(form, seed, tmp_path):
     data = random_set(seed, ("train", "val") if seed % 2 else ("",))
     save(form, data, tmp_path)
-    found = form.read(tmp_path)
+    found = read(tmp_path)
     assert plain(found) == boxes(data)
     assert sorted(each.picture for each in found.pictures) == [each.picture for each in data.pictures]
-    assert all(any(place.is_file() for place in each.places) for each in found.pictures)
-    assert [each for each in (coco, yolo, voc) if each.sources(tmp_path)] == [form]
+    assert all(any((folder / each.name).is_file() for folder in each.folders) for each in found.pictures)
 
 
 @pytest.mark.parametrize("form", [coco, yolo, voc])
 def test_supervision_reads_the_same_boxes(form, tmp_path):
     data, sets = random_set(0), supervision.DetectionDataset
     save(form, data, tmp_path)
-    read, *places = {
+    load, *places = {
         coco: (sets.from_coco, "", "annotations.json"),
         yolo: (sets.from_yolo, "images", "labels", "data.yaml"),
         voc: (sets.from_pascal_voc, "JPEGImages", "Annotations"),
     }[form]
-    theirs = read(*(str(tmp_path / place) for place in places))
+    theirs = load(*(str(tmp_path / place) for place in places))
     assert len(theirs) == len(data.pictures)
     for (_, _, found), ours in zip(theirs, data.pictures, strict=True):
         assert [theirs.classes[i] for i in found.class_id] == [shape.label for shape in ours.shapes]
@@ -123,7 +117,7 @@ LINE = "1 0.5 0.25 0.5 0.5"
 )
 def test_yolo_reads_the_same_in_each_tools_layout(files, tmp_path):
     put(tmp_path, files)
-    assert boxes(yolo.read(tmp_path)) == {"a.jpg": [("no", (0.25, 0, 0.75, 0.5))]}
+    assert boxes(read(tmp_path)) == {"a.jpg": [("no", (0.25, 0, 0.75, 0.5))]}
 
 
 def voc_file(corners, size=(200, 100), name="é"):
@@ -148,7 +142,7 @@ def voc_file(corners, size=(200, 100), name="é"):
 )
 def test_voc_counts_pixels_from_one(text, tmp_path):
     put(tmp_path, {"Annotations/a.xml": text, "other.xml": "<settings/>"})
-    ((shape,),) = [each.shapes for each in voc.read(tmp_path).pictures]
+    ((shape,),) = [each.shapes for each in read(tmp_path).pictures]
     assert (shape.label, shape.box((200, 100))) == ("é", (0.25, 0, 0.75, 0.5))
 
 
@@ -165,7 +159,7 @@ def coco_file(*annotations):
 def test_coco_takes_a_box_from_an_outline_and_none_from_a_crowd(tmp_path):
     outline, crowd = {"segmentation": [[50, 0, 150, 0, 99, 50]]}, {"bbox": [0, 0, 9, 9], "iscrowd": 1}
     put(tmp_path, {"a.json": "\ufeff" + coco_file(outline, crowd, {"bbox": ["50", -4, 100, 54]})})
-    (picture,) = coco.read(tmp_path / "a.json").pictures
+    (picture,) = read(tmp_path / "a.json").pictures
     assert [each.box(picture.size) for each in picture.shapes] == [
         (0.25, 0, 0.75, 0.5),
         None,
@@ -174,21 +168,21 @@ def test_coco_takes_a_box_from_an_outline_and_none_from_a_crowd(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("form", "files", "words"),
+    ("files", "words"),
     [
-        (coco, {"a.json": coco_file()[:-9]}, "a.json is not COCO JSON.*line 1"),
-        (coco, {"a.json": coco_file({"bbox": [1, 2, 3]})}, "Annotation 1 of"),
-        (coco, {"a.json": coco_file({"bbox": [1, 2, 3, 4], "category_id": 7})}, "category 7 is not listed"),
-        (coco, {"a.json": coco_file({"bbox": [1, 2, 3, float("nan")]})}, "finite"),
-        (voc, {"a.xml": voc_file((1, 2, 3))}, "a.xml.*ymax"),
-        (voc, {"a.xml": voc_file((1, 2, 3, 4), name="R&D")}, "a.xml.*line 1"),
-        (yolo, {"classes.txt": "cat", "labels/a.txt": LINE}, "Line 1 of.*class 1 has no name"),
-        (yolo, {"classes.txt": "cat", "labels/a.txt": "\n0 50 50 20 20"}, "Line 2 of.*fractions"),
-        (yolo, {"data.yaml": "names: [cat"}, "data.yaml is not"),
-        (yolo, {"labels/a.txt": LINE}, "to name its classes"),
+        ({"a.json": coco_file()[:-9]}, "a.json is not JSON.*line 1"),
+        ({"a.json": coco_file({"bbox": [1, 2, 3]})}, "Annotation 1 of"),
+        ({"a.json": coco_file({"bbox": [1, 2, 3, 4], "category_id": 7})}, "category 7 is not listed"),
+        ({"a.json": coco_file({"bbox": [1, 2, 3, float("nan")]})}, "finite"),
+        ({"a.xml": voc_file((1, 2, 3))}, "a.xml.*ymax"),
+        ({"a.xml": voc_file((1, 2, 3, 4), name="R&D")}, "a.xml.*line 1"),
+        ({"classes.txt": "cat", "labels/a.txt": LINE}, "Line 1 of.*class 1 has no name"),
+        ({"classes.txt": "cat", "labels/a.txt": "\n0 50 50 20 20"}, "Line 2 of.*fractions"),
+        ({"data.yaml": "names: [cat"}, "data.yaml is not"),
+        ({"labels/a.txt": LINE}, "to name its classes"),
     ],
 )
-def test_a_bad_file_is_named_with_the_cause(form, files, words, tmp_path):
+def test_a_bad_file_is_named_with_the_cause(files, words, tmp_path):
     put(tmp_path, files)
     with pytest.raises(CbirError, match=words):
-        form.read(tmp_path)
+        read(tmp_path)
