@@ -30,7 +30,7 @@ Boxes = Iterable[Iterable[float]]
 SAME_OBJECT = 0.5
 """Two boxes whose IoU is above this are taken to be round one object."""
 _WORDS = {"example": "Example", "yes": "Yes", "no": "No", "skip": "Skip", "cleared": "Clearing"}
-_REFUSAL = "No to a box"
+_REFUSAL, _COMPLETE = "No to a box", "Complete"
 
 
 class Answer(NamedTuple):
@@ -133,7 +133,7 @@ def _updated(db: Database, held: MarkRow, answer: Answer) -> MarkRow:
         case "yes" | "example":
             return _confirmed(db, held, answer)
         case "no" if answer.boxes:
-            return _refused(held, answer.boxes)
+            return refusing(held, answer.boxes)
         case "skip":
             return held if _has_verdict(held) else held._replace(verdict="skip")
     return MarkRow(held.picture, answer.verdict)
@@ -157,8 +157,8 @@ def _confirmed(db: Database, held: MarkRow, answer: Answer) -> MarkRow:
     return MarkRow(held.picture, verdict, boxes, held.crop, complete and bool(boxes), refused)
 
 
-def _refused(held: MarkRow, boxes: tuple[Box, ...]) -> MarkRow:
-    """A yes that rested on the refused boxes alone goes with them, and then nothing is known."""
+def refusing(held: MarkRow, boxes: tuple[Box, ...]) -> MarkRow:
+    """Return what holds after a no to some boxes. A yes that rested on those alone goes with them."""
     # Of two confirmed objects that overlap, only the nearer is meant.
     fits = overlaps(np.array(boxes), np.array(held.boxes)) if held.boxes else ()
     meant = {held.boxes[fit.argmax()] for fit in fits if fit.max() > SAME_OBJECT}
@@ -175,9 +175,11 @@ def _completed(picture: int, held: MarkRow | None) -> MarkRow:
 
 
 def _action(answers: Sequence[Answer]) -> str | None:
-    """Name a step whose rows do not show what was said, because they may keep an earlier verdict."""
+    """Name a step if the verdicts of its rows would not tell what was said."""
     if all(each.verdict == "no" and each.boxes for each in answers):
         return _REFUSAL
+    if any(each.complete and each.verdict == "yes" for each in answers):
+        return _COMPLETE
     return _WORDS["skip"] if all(each.verdict == "skip" for each in answers) else None
 
 
@@ -228,7 +230,7 @@ def next_step(db: Database, labels: dict[int, str], redo: bool, shown: int) -> S
 
 def _text(step: marks.Step, labels: set[str], first: Mark) -> str:
     rows = [row for _, row in step.marks]
-    if step.action not in (None, _REFUSAL, *_WORDS.values()):
+    if step.action not in (None, _REFUSAL, _COMPLETE, *_WORDS.values()):
         return f"{step.action} ({len(rows):,} answer{'s' * (len(rows) != 1)})"
     alike = len({row.relevant or row.verdict for row in rows}) == 1
     what = step.action or (_WORDS.get(first.verdict, _REFUSAL) if alike else "Answers")
@@ -244,11 +246,11 @@ def _text(step: marks.Step, labels: set[str], first: Mark) -> str:
 def undo(db: Database, among: Iterable[int], redo: bool, step: int | None) -> bool:
     """Take back some concepts' last step or, with `redo`, put it back. Return False if there is none.
 
-    If `step` is the id of the step that the person was shown, any other is refused.
+    If `step` is the id of the step that the person was shown, any other is refused. 0 stands for none.
     """
     among = list(among)
     with db.transaction():
-        if step is not None and getattr(marks.next_step(db, among, redo), "id", None) != step:
+        if step is not None and getattr(marks.next_step(db, among, redo), "id", 0) != step:
             raise Outdated(
                 f"The answers have changed since, so nothing was {'redone' if redo else 'undone'}."
             )

@@ -22,7 +22,7 @@ class ExportQuery(Scoped):
     only: str = Field("", description="Export this label alone.")
     predictions: bool | None = Field(None, description="Add predictions. By default only a CSV does.")
     split: float = Field(0, ge=0, lt=1, description="The share to set aside for validation.")
-    complete_only: bool = Field(False, description="Leave out pictures that are not marked complete.")
+    complete_only: bool = Field(False, description="Take only settled pictures, even with predictions.")
     with_pictures: bool = Field(False, description="Make COCO a zip with the pictures, as YOLO and VOC are.")
 
     def export(self) -> Export:
@@ -39,7 +39,9 @@ class Report(Output):
     pictures: int
     boxes: int
     validation: int = Field(description="How many of the pictures are set aside.")
-    partial: int = Field(description="How many are not marked complete.")
+    partial: int = Field(description="How many are in only by their predictions.")
+    unsettled: int = Field(description="How many are left out, as they may show more than is boxed.")
+    misread: list[Path] = Field(description="Files of a lone COCO file that a plain reader gets wrong.")
     gone: list[Path] = Field(description="Answered files that have since gone or changed.")
     unboxed: list[Path] = Field(description="Files left out, for a yes that has no box.")
     unboxed_labels: list[str] = Field(description="Labels left out, as they have no box at all.")

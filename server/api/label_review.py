@@ -8,8 +8,18 @@ from pydantic import Field
 
 from cbir.images import PictureId
 from cbir.ranking.hits import Hit
-from server.api.label_shapes import Answered, OneLabel, Scoped, answered, labelling
-from server.api.shapes import PAGE, Count, Digest, Fractions, Input, Match, Offset, Output, match_of
+from server.api.label_shapes import Answered, OneLabel, Predicted, Scoped, answered, labelling, predicted
+from server.api.shapes import (
+    LISTED_AS,
+    PAGE,
+    Card,
+    Count,
+    Digest,
+    Fractions,
+    Input,
+    Offset,
+    Output,
+)
 from server.site import site
 
 blueprint = APIBlueprint("label_review", __name__, url_prefix="/api/labels")
@@ -40,12 +50,12 @@ class DoubtsQuery(Paged):
     label: str = Field("", description="Only this label's answers.")
 
 
+class UnsettledQuery(Paged):
+    only: str = Field("", description="As for an export of this label alone.")
+
+
 class PictureQuery(Input):
     picture: Digest
-
-
-class Predicted(Match):
-    answer: Answered | None = Field(description="What was said of the picture for this label.")
 
 
 class Predictions(Output):
@@ -67,6 +77,16 @@ class Doubts(Output):
     more: bool
 
 
+class UnsettledPicture(Card):
+    labels: list[str] = Field(description="It may show more of these than is boxed.")
+
+
+class Unsettled(Output):
+    results: list[UnsettledPicture]
+    more: bool
+    count: int = Field(description="How many there are in all.")
+
+
 class Detection(Output):
     label: str
     box: Fractions
@@ -81,12 +101,7 @@ class Annotations(Output):
 
 def _results(hits: list[Hit], query: PageQuery) -> dict[str, Any]:
     label = labelling().spelling(query.label)
-
-    def result(hit: Hit) -> dict[str, Any]:
-        said = labelling().answer_to(PictureId(hit.picture), label)
-        return {**match_of(hit), "answer": None if said.verdict == "cleared" else answered(label, said)}
-
-    return query.page("results", hits, result)
+    return query.page("results", hits, lambda hit: predicted(label, hit))
 
 
 @blueprint.get("/answers")
@@ -95,7 +110,7 @@ def _results(hits: list[Hit], query: PageQuery) -> dict[str, Any]:
 def answers(query: AnswersQuery) -> dict[str, Any]:
     """Page through a label's answers of one kind."""
     label, every = labelling().spelling(query.label), labelling().answers(query.label, query.scope())
-    found = [each for each in reversed(every) if each.verdict == query.verdict]
+    found = [each for each in reversed(every) if each.verdict in LISTED_AS[query.verdict]]
     return query.page("marks", found, lambda each: answered(label, each))
 
 
@@ -111,9 +126,11 @@ def predictions(query: PageQuery) -> dict[str, Any]:
 @blueprint.input(PageQuery, location="query", arg_name="query")
 @blueprint.output(Predictions)
 def suggestions(query: PageQuery) -> dict[str, Any]:
-    """Page through pictures that fit a label's name, to choose examples from (standard preset)."""
+    """Page through pictures that fit a label's words, to choose examples from (standard preset)."""
     scope = query.scope()
-    search = site().collection.search(text=labelling().spelling(query.label))
+    search = site().collection.search(
+        text=labelling().description(query.label) or labelling().spelling(query.label)
+    )
     try:
         return _results(search.results(query.depth, scope), query)
     finally:
@@ -129,6 +146,16 @@ def doubts(query: DoubtsQuery) -> dict[str, Any]:
     return query.page("marks", found, lambda each: answered(each.label, each))
 
 
+@blueprint.get("/unsettled")
+@blueprint.input(UnsettledQuery, location="query", arg_name="query")
+@blueprint.output(Unsettled)
+def unsettled(query: UnsettledQuery) -> dict[str, Any]:
+    """Page through the answered pictures that a training set would leave out."""
+    chosen = site().collection.labelling([labelling().spelling(query.only)] if query.only else None)
+    found = chosen.unsettled(query.scope())
+    return {**query.page("results", found, vars), "count": len(found)}
+
+
 @blueprint.get("/picture")
 @blueprint.input(PictureQuery, location="query", arg_name="query")
 @blueprint.output(Annotations)
@@ -139,5 +166,5 @@ def picture(query: PictureQuery) -> dict[str, Any]:
     return {
         "answers": [answered(label, mark) for label, mark in said.items() if mark.verdict != "cleared"],
         "proposals": every.proposals(image),
-        "complete": bool(said) and all(mark.verdict == "no" or mark.complete for mark in said.values()),
+        "complete": bool(said) and all(mark.settled for mark in said.values()),
     }

@@ -6,9 +6,9 @@ from pydantic import Field
 
 from cbir.images import PictureId
 from cbir.labels.labelling import Labelling
-from cbir.ranking.hits import Mark
+from cbir.ranking.hits import Hit, Mark
 from cbir.ranking.scope import Scope
-from server.api.shapes import Input, Marked, Name, Narrowed
+from server.api.shapes import Input, Marked, Match, Name, Narrowed, match_of
 from server.site import site
 
 
@@ -25,10 +25,14 @@ class Scoped(Narrowed):
 
 
 class Answered(Marked):
-    """`verdict` is yes, no, skip or clear. The `boxes` of a no are those that a yes would bring back."""
+    """`verdict` is yes, no, open, skip or clear. A no has the `boxes` that a yes would bring back."""
 
     label: str
     complete: bool = Field(description="The picture has no more of the label than `boxes`.")
+
+
+class Predicted(Match):
+    answer: Answered | None = Field(description="What was said of the picture for this label.")
 
 
 def labelling() -> Labelling:
@@ -39,3 +43,8 @@ def answered(label: str, mark: Mark) -> dict[str, Any]:
     boxes = labelling().last_boxes(PictureId(mark.picture), label) if mark.verdict == "no" else mark.boxes
     verdict = "clear" if mark.verdict == "cleared" else mark.verdict
     return {**vars(mark), "label": label, "verdict": verdict, "boxes": boxes}
+
+
+def predicted(label: str, hit: Hit) -> dict[str, Any]:
+    said = labelling().answer_to(PictureId(hit.picture), label)
+    return {**match_of(hit), "answer": None if said.verdict == "cleared" else answered(label, said)}

@@ -9,8 +9,18 @@ from cbir.images import PictureId
 from cbir.labels.answers import Said
 from cbir.labels.labelling import Labelling
 from cbir.ranking.scope import Scope
-from server.api.label_shapes import Answered, OneLabel, Scoped, answered, labelling
-from server.api.shapes import Digest, Fractions, Input, Match, Name, Output, Upload, match_of
+from cbir.storage.marks import Verdict
+from server.api.label_shapes import Answered, OneLabel, Predicted, Scoped, answered, labelling, predicted
+from server.api.shapes import (
+    Digest,
+    Input,
+    Name,
+    Output,
+    Retracing,
+    Saying,
+    Step,
+    Upload,
+)
 from server.site import site
 
 blueprint = APIBlueprint("labels", __name__, url_prefix="/api/labels")
@@ -26,7 +36,12 @@ class Asking(Scoped):
         return site().collection.labelling(chosen), self.scope()
 
 
+class RetraceQuery(Asking, Retracing):
+    pass
+
+
 class NewLabel(OneLabel):
+    describe: Name | None = Field(None, description="Words to learn from, in place of its name.")
     search: str | None = Field(None, max_length=100, description="This search's marks become its answers.")
 
 
@@ -34,20 +49,13 @@ class Renaming(OneLabel):
     name: Name
 
 
-class Answer(OneLabel):
-    picture: Digest
+class Answer(Saying, OneLabel):
     verdict: Literal["yes", "no", "skip", "clear"]
-    box: Fractions | None = None
-    boxes: list[Fractions] | None = Field(
-        None, description="With no `box` either, a yes keeps its last ones."
-    )
     complete: bool | None = Field(None, description="The picture has no more of the label than these.")
 
     def said(self) -> Said:
-        boxes = [self.box, *(self.boxes or [])] if self.box else self.boxes
-        if self.verdict == "clear":
-            return Said(PictureId(self.picture), self.label, "cleared")
-        return Said(PictureId(self.picture), self.label, self.verdict, boxes, self.complete)
+        verdict: Verdict = "cleared" if self.verdict == "clear" else self.verdict
+        return Said(PictureId(self.picture), self.label, verdict, self.all_boxes, self.complete)
 
 
 class Batch(Input):
@@ -71,26 +79,28 @@ class Progress(Output):
     )
 
 
-class Question(Match):
+class Question(Predicted):
     label: str
 
 
-class Step(Output):
-    text: str
-    size: int = Field(description="How many answers it gave.")
+class LabelStep(Step):
     first: Answered
 
 
 class Labels(Output):
     labels: list[Progress]
     question: Question | None
-    undo: Step | None = Field(description="What undo would take back.")
-    redo: Step | None
+    undo: LabelStep | None = Field(description="What undo would take back.")
+    redo: LabelStep | None
     changed: list[Answered] = Field(description="What now holds where the request changed it; up to 500.")
 
 
 class Named(Output):
     label: str = Field(description="The name as it is stored: on one line, with single spaces.")
+
+
+class Described(Output):
+    description: str | None = Field(description="Null unless it has other words than its name.")
 
 
 class Names(Output):
@@ -106,7 +116,7 @@ def _state(query: Asking, changed: list[tuple[str, str]] | None = None) -> dict[
     question = every.question(scope, query.only or None) if query.ask and len(site().collection) else None
     return {
         "labels": every.progress(scope),
-        "question": question and match_of(question),
+        "question": question and predicted(question.label, question),
         "undo": _step(chosen, redo=False),
         "redo": _step(chosen, redo=True),
         "changed": [
@@ -118,7 +128,7 @@ def _state(query: Asking, changed: list[tuple[str, str]] | None = None) -> dict[
 
 def _step(chosen: Labelling, redo: bool) -> dict[str, Any] | None:
     step = chosen.next_step(redo, shown=1)
-    return step and {"text": step.text, "size": step.size, "first": answered(*step.answers[0])}
+    return step and {**step._asdict(), "first": answered(*step.answers[0])}
 
 
 def _touched(chosen: Labelling, redo: bool = False) -> list[tuple[str, str]]:
@@ -141,15 +151,23 @@ def names() -> dict[str, Any]:
     return {"names": labelling().labels}
 
 
+@blueprint.get("/description")
+@blueprint.input(OneLabel, location="query", arg_name="query")
+@blueprint.output(Described)
+def description(query: OneLabel) -> dict[str, Any]:
+    """Get the words that a label learns from."""
+    return {"description": labelling().description(query.label)}
+
+
 @blueprint.post("")
 @blueprint.input(NewLabel, arg_name="body")
 @blueprint.output(Named, 201)
 def add(body: NewLabel) -> dict[str, Any]:
-    """Make a label, unless it exists; optionally from a search."""
-    if body.search is None:
-        labelling().add(body.label)
-    else:
-        labelling().add_from_search(site().collection.open_search(body.search), body.label)
+    """Make a label, unless it exists; optionally from a search, or with a description."""
+    with site().collection.db.transaction():
+        if body.search is not None:
+            labelling().add_from_search(site().collection.open_search(body.search), body.label)
+        labelling().add(body.label, describe=body.describe)
     return {"label": labelling().spelling(body.label)}
 
 
@@ -206,22 +224,24 @@ def upload(form: LabelUpload) -> dict[str, Any]:
 
 
 @blueprint.post("/undo")
-@asking
+@blueprint.input(RetraceQuery, location="query", arg_name="query")
 @blueprint.output(Labels)
-def undo(query: Asking) -> dict[str, Any]:
+def undo(query: RetraceQuery) -> dict[str, Any]:
     """Take back the last step: an answer, a batch or an import."""
-    chosen, _ = query.checked()
-    touched = _touched(chosen)
-    chosen.undo()
-    return _state(query, touched)
+    return _retraced(query, redo=False)
 
 
 @blueprint.post("/redo")
-@asking
+@blueprint.input(RetraceQuery, location="query", arg_name="query")
 @blueprint.output(Labels)
-def redo(query: Asking) -> dict[str, Any]:
+def redo(query: RetraceQuery) -> dict[str, Any]:
     """Put back the step that was last undone."""
+    return _retraced(query, redo=True)
+
+
+def _retraced(query: RetraceQuery, redo: bool) -> dict[str, Any]:
     chosen, _ = query.checked()
-    touched = _touched(chosen, redo=True)
-    chosen.redo()
+    with site().collection.db.transaction():
+        touched = _touched(chosen, redo)
+        (chosen.redo if redo else chosen.undo)(query.step)
     return _state(query, touched)

@@ -7,27 +7,39 @@ from pydantic import Field
 
 from cbir.images import PictureId
 from cbir.searching.marking import Said
-from server.api.rounds import Filtered, Round, RoundQuery, Step, opened, round_of, step_of
-from server.api.shapes import PAGE, Count, Digest, Fractions, Input, Marked, Offset, Output, Upload
+from server.api.rounds import Filtered, Round, RoundQuery, opened, round_of, step_of
+from server.api.shapes import (
+    LISTED_AS,
+    PAGE,
+    Count,
+    Input,
+    Marked,
+    Offset,
+    Output,
+    Retracing,
+    Saying,
+    Step,
+    Upload,
+)
 from server.site import site
 
 blueprint = APIBlueprint("marks", __name__, url_prefix="/api/searches/<search>")
 round_query = blueprint.input(RoundQuery, location="query", arg_name="query")
 
 
-class NewMark(Input):
-    picture: Digest
+class NewMark(Saying):
     verdict: Literal["yes", "no", "skip", "clear", "example"] = Field(
         description="An example is a yes whose box is also looked at closely, by a run of the model."
     )
-    box: Fractions | None = None
-    boxes: list[Fractions] | None = Field(
-        None, description="With no `box` either, a yes keeps its last ones."
-    )
 
     def said(self) -> Said:
-        boxes = [self.box, *(self.boxes or [])] if self.box else self.boxes
-        return Said(PictureId(self.picture), "cleared" if self.verdict == "clear" else self.verdict, boxes)
+        return Said(
+            PictureId(self.picture), "cleared" if self.verdict == "clear" else self.verdict, self.all_boxes
+        )
+
+
+class RetraceQuery(RoundQuery, Retracing):
+    pass
 
 
 class NewMarks(Input):
@@ -56,14 +68,14 @@ def _marked(search: str, query: RoundQuery, marks: list[NewMark]) -> dict[str, A
     return round_of(found, query)
 
 
-def _retraced(search: str, query: RoundQuery, redo: bool) -> dict[str, Any]:
+def _retraced(search: str, query: RetraceQuery, redo: bool) -> dict[str, Any]:
     found = opened(search, query)
     with site().collection.db.transaction():
         before = set(found.marks())
         if step := step_of(found, redo):
-            found.redo() if redo else found.undo()
+            (found.redo if redo else found.undo)(query.step)
         after = set(found.marks())
-    cleared: dict[str, Any] = {"verdict": "clear", "box": None, "boxes": []}
+    cleared: dict[str, Any] = {"verdict": "clear", "box": None, "boxes": [], "refused": [], "settled": False}
     changed = {each.picture: vars(each) | cleared for each in before - after}
     changed |= {each.picture: vars(each) for each in after - before}
     return {**round_of(found, query), "step": step, "changed": list(changed.values())}
@@ -74,7 +86,7 @@ def _retraced(search: str, query: RoundQuery, redo: bool) -> dict[str, Any]:
 @blueprint.output(Marks)
 def marks(search: str, query: MarksQuery) -> dict[str, Any]:
     """Page through the pictures with one verdict. Examples count as yes."""
-    wanted = {"yes": ("yes", "example"), "no": ("no", "open"), "skip": ("skip",)}[query.verdict]
+    wanted = LISTED_AS[query.verdict]
     found = site().collection.open_search(search)
     every = [each for each in reversed(found.marks(query.scope(found))) if each.verdict in wanted][
         query.offset :
@@ -112,16 +124,16 @@ def add_upload(search: str, query: RoundQuery, form: Upload) -> dict[str, Any]:
 
 
 @blueprint.post("/undo")
-@round_query
+@blueprint.input(RetraceQuery, location="query", arg_name="query")
 @blueprint.output(Retraced)
-def undo(search: str, query: RoundQuery) -> dict[str, Any]:
+def undo(search: str, query: RetraceQuery) -> dict[str, Any]:
     """Take back the last step."""
     return _retraced(search, query, redo=False)
 
 
 @blueprint.post("/redo")
-@round_query
+@blueprint.input(RetraceQuery, location="query", arg_name="query")
 @blueprint.output(Retraced)
-def redo(search: str, query: RoundQuery) -> dict[str, Any]:
+def redo(search: str, query: RetraceQuery) -> dict[str, Any]:
     """Put back the step that was undone last."""
     return _retraced(search, query, redo=True)

@@ -23,6 +23,7 @@ from server.api.shapes import (
     Output,
     Part,
     Path,
+    Step,
     match_of,
     part_of,
 )
@@ -82,12 +83,6 @@ class ConceptPart(Card, Part):
     """A part of a relevant picture that shows what has been learned."""
 
     last_path: Path | None
-
-
-class Step(Output):
-    text: Path
-    size: int = Field(description="How many marks it made.")
-    first: Card
 
 
 class Round(Summary, Results):

@@ -68,6 +68,26 @@ class Upload(Input):
         return checked_box(self.box.split(",") if self.box else None)
 
 
+class Saying(Input):
+    """A yes confirms the boxes. A no refuses just them or, given none, says that the picture has none."""
+
+    picture: Digest
+    box: Fractions | None = None
+    boxes: list[Fractions] | None = Field(
+        None, description="With no `box` either, a yes keeps its last ones."
+    )
+
+    @property
+    def all_boxes(self) -> list[Fractions] | None:
+        return [self.box, *(self.boxes or [])] if self.box else self.boxes
+
+
+class Retracing(Input):
+    step: int | None = Field(
+        None, description="The `id` of the step that the person was shown, or 0. Any other gets a 409."
+    )
+
+
 class Output(BaseModel):
     model_config = ConfigDict(from_attributes=True)
 
@@ -99,13 +119,27 @@ class Match(Card, Part):
 
     score: float
     boxes: list[Fractions] = Field(description="Every part that matches; `box` is the best.")
+    tight: bool = Field(description="The part is an object's box, and not a coarse region.")
 
 
 class Marked(Card):
     last_path: Path | None = Field(description="Where it was, if its file has gone or changed.")
-    verdict: str
+    verdict: str = Field(description='It is "open" where only some boxes were refused.')
     box: Fractions | None
     boxes: list[Fractions]
+    refused: list[Fractions] = Field(description="Boxes that are not instances.")
+    settled: bool = Field(description="All its boxes are confirmed, or it is known to have none.")
+
+
+class Step(Output):
+    id: int
+    text: Path
+    size: int = Field(description="How many answers it gave.")
+    first: Marked
+
+
+LISTED_AS = {"yes": ("yes", "example"), "no": ("no", "open"), "skip": ("skip",)}
+"""A list of one kind of answer holds these verdicts."""
 
 
 def part_of(region: Region | Thing) -> dict[str, Any]:
@@ -113,7 +147,7 @@ def part_of(region: Region | Thing) -> dict[str, Any]:
 
 
 def match_of(hit: Hit) -> dict[str, Any]:
-    return {**vars(hit), **part_of(hit.region)}
+    return {**vars(hit), **part_of(hit.region), "tight": isinstance(hit.region, Thing)}
 
 
 def file_response(*types: str) -> dict[Any, Any]:

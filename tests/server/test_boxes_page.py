@@ -39,11 +39,12 @@ def dogs(server, cards, subjects):
     return [card for card in yes if card not in yes[::3][:6]]
 
 
-def answer(server, label, *said):
+def answer(server, label, *said, complete=True):
     """Each is a card and its boxes, or None for a no."""
     server.send("POST", "labels", json={"label": label})
+    common = {"label": label, "complete": complete}
     answers = [
-        {"label": label, "picture": card["picture"], "verdict": "yes" if boxes else "no", "boxes": boxes}
+        {**common, "picture": card["picture"], "verdict": "yes" if boxes else "no", "boxes": boxes}
         for card, boxes in said
     ]
     server.send("POST", "labels/batch", params={"ask": False}, json={"answers": answers})
@@ -106,7 +107,7 @@ def test_the_mouse_moves_resizes_adds_and_removes_boxes_and_they_are_what_is_exp
     assert np.hstack([rows[:, :2] - rows[:, 2:] / 2, rows[:, :2] + rows[:, 2:] / 2]) == near(seen, 1e-4)
 
 
-def test_the_keys_add_move_resize_and_remove_boxes_and_removing_the_last_is_a_no(page, server, cards):
+def test_the_keys_add_move_resize_and_remove_boxes_and_a_removal_is_about_its_box(page, server, cards):
     viewer, frame = open_answered(page, server, cards[0])
     x, y = (3 / frame.bounding_box()[side] for side in ("width", "height"))
     for key in "b", "ArrowLeft", "ArrowLeft", "Shift+ArrowDown", "Shift+Tab", "Delete":
@@ -116,7 +117,8 @@ def test_the_keys_add_move_resize_and_remove_boxes_and_removing_the_last_is_a_no
     press(viewer, "Remove box 1")
     press(viewer, "Remove box 1")
     expect(progress(page, "sofa")).to_contain_text("Needs an example")
-    assert stored(page, server, cards[0]["picture"])["sofa"]["verdict"] == "no"
+    held = stored(page, server, cards[0]["picture"])["sofa"]
+    assert (held["verdict"], len(held["refused"])) == ("open", 3)
 
 
 def test_a_finger_moves_and_resizes_only_a_box_that_it_has_tapped(phone, server, cards):
@@ -141,16 +143,67 @@ def test_a_question_keeps_each_change_and_one_key_accepts_all_of_its_boxes(page,
     drag(page, question.locator(".frame"), LEFT)
     seen = boxes_shown(question, count + 1)
     held = stored(page, server, asked["picture"])["dog"]
-    assert held["boxes"] == near([*asked["boxes"], LEFT]) and not held["complete"]
+    assert held["boxes"] == near([LEFT]) and not held["complete"]
     assert picture_in(question) == asked["picture"]
 
     page.keyboard.press("y")
     expect(question.locator(f".frame img[src*='{asked['picture']}']")).to_have_count(0)
     held = stored(page, server, asked["picture"])["dog"]
-    assert held["boxes"] == near(seen, 1e-4) and held["complete"]
+    assert sorted(held["boxes"]) == near(sorted(seen), 1e-4) and not held["complete"]
     page.keyboard.press("u")
     expect(question.locator(f".frame img[src*='{asked['picture']}']").first).to_be_attached()
-    assert boxes_shown(question, count + 1) == near(seen, 1e-4)
+    assert sorted(boxes_shown(question, count + 1)) == near(sorted(seen), 1e-4)
+    expect(question.locator(".box.proposed")).to_have_count(count)
+
+
+@pytest.mark.parametrize(
+    ("key", "verdict", "settled"),
+    [("n", "open", False), ("0", "no", True), ("y", "yes", False), ("k", "yes", True)],
+)
+def test_each_answer_to_a_question_stores_what_its_button_says(page, server, dogs, key, verdict, settled):
+    asked = server.get("labels")["question"]
+    page.goto(f"{server.url}#/labels")
+    expect(page.get_by_role("heading", name="Is this a dog?")).to_be_visible()
+    page.keyboard.press(key)
+    held = stored(page, server, asked["picture"])["dog"]
+    assert (held["verdict"], held["settled"]) == (verdict, settled)
+    assert held["refused"] + held["boxes"] == ([] if key == "0" else asked["boxes"])
+
+
+def test_the_unsettled_pictures_take_one_key_each_and_undo_goes_back(page, server, dogs, subjects):
+    answer(server, "dog", *[(card, [subjects["dog"][card["path"]]]) for card in dogs[:3]], complete=False)
+    first, second, _ = (each["picture"] for each in server.get("labels/unsettled")["results"])
+    page.goto(f"{server.url}#/labels")
+    press(page, "Export")
+    expect(page.get_by_role("dialog")).to_contain_text("more than is boxed: 3 pictures")
+    page.get_by_role("link", name="Settle them").click()
+    press(page, "Go through them")
+    viewer = page.get_by_role("dialog")
+
+    def press_on(picture, key):
+        expect(viewer.locator(f".frame img[src*='{picture}']").first).to_be_attached()
+        expect(viewer.get_by_role("button", name="Mark complete")).to_be_enabled()
+        page.keyboard.press(key)
+
+    press_on(first, "k")
+    press_on(second, "u")
+    for card in sorted(dogs[:3], key=lambda card: card["path"]):
+        press_on(card["picture"], "k")
+    expect(page.get_by_role("heading", name="Every answered picture is settled")).to_be_visible()
+    assert server.get("labels/export/report", format="yolo")["pictures"] == 6 + 12 + 3
+
+
+def test_undo_does_not_take_back_what_another_window_has_said_since(page, server, cards):
+    viewer, _ = open_answered(page, server, cards[0])
+    answer(server, "sofa", (cards[1], None))
+    page.keyboard.press("u")
+    expect(page.locator("#toast")).to_contain_text("nothing was undone")
+    assert stored(page, server, cards[1]["picture"])["sofa"]["verdict"] == "no"
+    expect(viewer.get_by_role("button", name="Undo")).to_contain_text(
+        f"No for “sofa” on {Path(cards[1]['path']).name}"
+    )
+    page.keyboard.press("u")
+    assert stored(page, server, cards[1]["picture"]) == {} != stored(page, server, cards[0]["picture"])
 
 
 def test_marking_a_picture_complete_keeps_every_box_shown_and_says_no_to_other_labels(page, server, dogs):
@@ -170,7 +223,7 @@ def test_marking_a_picture_complete_keeps_every_box_shown_and_says_no_to_other_l
     assert held["sofa"]["boxes"] == near([RIGHT])
     assert held["lamp"]["verdict"] == "no"
     assert server.get("labels/picture", picture=asked["picture"])["complete"]
-    assert len(json.loads(export(page, "COCO", "Only pictures marked complete").read_text())["images"]) == 1
+    assert len(json.loads(export(page, "COCO").read_text())["images"]) == 1
 
 
 def test_a_screen_of_crops_is_accepted_in_one_step_without_those_unticked(page, server, dogs):
@@ -187,8 +240,8 @@ def test_a_screen_of_crops_is_accepted_in_one_step_without_those_unticked(page, 
     for wrong in page.locator(f"[data-picture='{pictures[0]}']").all():
         wrong.uncheck()
     page.keyboard.press("y")
-    expect(progress(page, "dog")).to_contain_text(f"{5 + len(set(pictures))} yes · 13 no")
-    assert stored(page, server, pictures[0])["dog"]["verdict"] == "no"
+    expect(progress(page, "dog")).to_contain_text(f"{5 + len(set(pictures))} yes")
+    assert stored(page, server, pictures[0])["dog"]["refused"] == near(proposed[pictures[0]], 1e-4)
     assert stored(page, server, pictures[-1])["dog"]["boxes"] == near(proposed[pictures[-1]], 1e-4)
 
     press(page, "Undo")

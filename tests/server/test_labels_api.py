@@ -1,5 +1,6 @@
 import io
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -99,9 +100,23 @@ def test_a_batch_is_one_step_that_undo_names_and_redo_puts_back(client, pictures
     assert (done["undo"]["text"], done["redo"]) == (f"Yes for “{NAME}” on 3 pictures", None)
     undone = client.post("/api/labels/undo").json
     assert [each["verdict"] for each in undone["changed"]] == ["clear"] * 3 and undone["redo"] == done["undo"]
-    assert (undone["undo"]["text"], undone["undo"]["first"]["picture"]) == ("Yes for “other”", pictures[1])
+    assert (undone["undo"]["text"], undone["undo"]["first"]["picture"]) == (
+        f"Yes for “other” on {Path(undone['undo']['first']['path']).name}",
+        pictures[1],
+    )
     assert client.post("/api/labels/redo").json == done
     assert [each["boxes"] for each in done["changed"]] == [BOXES] * 3
+
+
+def test_undo_and_redo_take_only_the_step_that_is_named(client, pictures):
+    search = client.post("/api/searches", json={"examples": [{"picture": pictures[0]}]}).json["id"]
+    for path, door, more in (f"searches/{search}", "marks", {}), ("labels", "answers", {"label": NAME}):
+        said = [{**more, "picture": each, "verdict": "no", "box": BOXES[0]} for each in pictures[5:7]]
+        older, newer = (client.post(f"/api/{path}/{door}", json=each).json["undo"] for each in said)
+        assert newer["text"].startswith("No to a box") and newer["first"]["refused"] == BOXES[:1]
+        tried = [("undo", older["id"]), ("undo", 0), ("undo", newer["id"]), ("redo", older["id"])]
+        found = [client.post(f"/api/{path}/{which}?step={step}").status_code for which, step in tried]
+        assert found == [409, 409, 200, 409] and client.get(f"/api/{path}").json["undo"] == older
 
 
 def test_a_picture_tells_its_answers_and_whether_it_is_complete(client, pictures):
@@ -135,11 +150,11 @@ def test_a_no_tells_the_boxes_that_a_yes_brings_back(client, pictures):
 
 
 def test_a_training_set_comes_as_a_zip_that_its_report_foretells(client, pictures):
-    client.post(
-        "/api/labels/answers", json={"label": NAME, "picture": pictures[5], "verdict": "yes", "boxes": BOXES}
-    )
+    said = {"label": NAME, "picture": pictures[5], "verdict": "yes", "boxes": BOXES, "complete": True}
+    client.post("/api/labels/answers", json=said)
     report = client.get("/api/labels/export/report?format=yolo").json
     assert (report["pictures"], report["boxes"], len(report["unboxed"])) == (1, 2, 1)
+    assert report["unsettled"] == client.get("/api/labels/unsettled").json["count"] == 2
     with zipfile.ZipFile(io.BytesIO(client.get("/api/labels/export?format=yolo").data)) as archive:
         (labels,) = (name for name in archive.namelist() if name.startswith("labels/"))
         assert len(archive.read(labels).splitlines()) == 2

@@ -33,7 +33,7 @@ def test_labels_are_named_shown_an_example_asked_about_reviewed_and_exported(pag
     page.get_by_role("link", name="Ask me about it").click()
 
     question = page.get_by_role("region", name="Question")
-    expect(question.get_by_role("heading")).to_have_text("Is there a sofa here?")
+    expect(question.get_by_role("heading")).to_have_text("Is this a sofa?")
     expect(question.locator(".box").first).to_be_visible()
     for _ in range(question.locator(".box").count()):
         press(question, "Remove box 1")
@@ -41,24 +41,29 @@ def test_labels_are_named_shown_an_example_asked_about_reviewed_and_exported(pag
     expect(progress(page, "sofa")).to_contain_text("2 yes · 0 no")
     assert server.get("labels/answers", label="sofa")["marks"][0]["boxes"] == [corrected]
     asked = question.locator(".frame img").first.get_attribute("src")
-    page.keyboard.press("y")
+    page.keyboard.press("k")
     expect(question.locator(".frame img").first).not_to_have_attribute("src", asked)
     asked = question.locator(".frame img").first.get_attribute("src")
-    page.keyboard.press("n")
+    page.keyboard.press("0")
     expect(progress(page, "sofa")).to_contain_text("2 yes · 1 no")
     page.keyboard.press("u")
     expect(progress(page, "sofa")).to_contain_text("2 yes · 0 no")
     expect(question.locator(".frame img").first).to_have_attribute("src", asked)
     page.keyboard.press("s")
     expect(question.locator(".frame img").first).not_to_have_attribute("src", asked)
-    page.keyboard.press("y")
+    page.keyboard.press("k")
     expect(progress(page, "sofa")).to_contain_text("3 yes")
 
     progress(page, "sofa").click()
-    press(page.locator(RESULTS).first, "No")
+    page.locator(f"{RESULTS} .open").first.focus()
+    page.keyboard.press("0")
     expect_marks(page, 3, 1)
     page.reload()
     expect_marks(page, 3, 1)
+    page.get_by_role("link", name="Settle").click()
+    press(page, "Go through them")
+    press(page, "Mark complete")
+    expect(page.get_by_role("heading", name="Every answered picture is settled")).to_be_visible()
     coco = json.loads(export(page, "COCO").read_text())
     assert len({each["image_id"] for each in coco["annotations"]}) == 3
     assert all(each["segmentation"] for each in coco["annotations"])
@@ -66,7 +71,8 @@ def test_labels_are_named_shown_an_example_asked_about_reviewed_and_exported(pag
 
 def test_a_search_becomes_a_label_that_filters_searches_and_is_renamed_and_deleted(page, server):
     search = open_search(page, server)
-    press(page.locator(RESULTS).first, "No")
+    page.locator(f"{RESULTS} .open").first.focus()
+    page.keyboard.press("0")
     press(page, "Use as label")
     name_it(page, "lake")
     expect(progress(page, "lake")).to_contain_text("1 yes · 1 no")

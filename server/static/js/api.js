@@ -5,8 +5,11 @@ import { packed } from "./parts.js";
 /** A failure that is no bug in the page. Its message says what to do. */
 export class Problem extends Error {}
 
+/** A value may be a function, which is called only when its request has its turn. */
 export function queryString(query) {
-  const given = Object.entries(query ?? {}).filter(([, value]) => value != null);
+  const given = Object.entries(query ?? {})
+    .map(([key, value]) => [key, typeof value === "function" ? value() : value])
+    .filter(([, value]) => value != null);
   return given.length ? `?${new URLSearchParams(given)}` : "";
 }
 
@@ -38,7 +41,8 @@ async function send(method, path, query, body) {
   if (response.status === 401) location.reload();
   if (response.ok) return response.status === 204 ? null : withParts(await response.json());
   const { message } = await response.json().catch(() => ({}));
-  throw new Problem(message ?? `The server answered ${response.status}. Try again.`);
+  const problem = new Problem(message ?? `The server answered ${response.status}. Try again.`);
+  throw Object.assign(problem, { outdated: response.status === 409 });
 }
 
 let queue = Promise.resolve();

@@ -27,6 +27,7 @@ const PAUSE = 700;
 
 export class BoxEditor extends Pointer {
   #boxes = [];
+  #changed = [];
   #layer = h("div.boxes");
   #others = h("div.others");
   #crops = h("div.crops");
@@ -37,16 +38,18 @@ export class BoxEditor extends Pointer {
   /** `onchange(boxes)` follows each change, and should end in `edit`. */
   constructor(card, onchange) {
     super(card, { part: { boxes: [] }, onpick: ({ boxes: [box] }) => this.#add(box) });
-    this.onchange = onchange;
+    this.onchange = (boxes) => onchange((this.#changed = boxes));
     this.zoom.frame.append(this.#others, this.#layer);
     const add = iconButton("plus", "Add a box", () => this.#add(this.#middle()), { kind: ".add", key: "B" });
     this.element = h("div.editor", null, this.element, h("div.tray", null, this.#crops, add, this.tools));
   }
 
-  /** `proposed` boxes are not confirmed yet. `others` are only shown: {label, boxes, proposed, choose}. */
-  edit({ boxes, proposed }, others = []) {
-    this.#boxes = boxes;
-    this.element.classList.toggle("proposed", proposed);
+  /** Those of the boxes that are `proposed` are not confirmed yet. `others` are only shown, as rows with `choose`. */
+  edit({ boxes: given, proposed }, others = []) {
+    // A box keeps its place when a change confirms it, so that the keys stay on it.
+    const placeOf = (box) => this.#changed.findIndex((each) => sameBox(each, box));
+    const known = given.every((box) => placeOf(box) >= 0);
+    const boxes = (this.#boxes = known ? given.toSorted((a, b) => placeOf(a) - placeOf(b)) : given);
     // Elements are kept, and with them the focus.
     for (const parent of [this.#layer, this.#crops])
       while (parent.children.length > boxes.length) parent.lastChild.remove();
@@ -55,6 +58,7 @@ export class BoxEditor extends Pointer {
       place(element, this.#moving?.index === i ? this.#moving.box : box);
       // To a tap it is a region like any other, and picking one that is there already chooses it.
       element.region = { boxes: [box] };
+      element.classList.toggle("proposed", proposed.includes(box));
       element.classList.toggle("topmost", box[1] < 0.07);
       // The largest go underneath, so that each can be reached.
       element.style.zIndex = Math.round(1000 * (1 - area(box)));
@@ -64,7 +68,7 @@ export class BoxEditor extends Pointer {
     const other = ({ label, boxes, proposed, choose }) =>
       boxes.map((box) => {
         const name = h("button", { tabindex: -1, onpointerdown: keep, onclick: choose }, label);
-        return place(h(proposed ? "div.proposed" : "div", null, name), box);
+        return place(h(proposed.includes(box) ? "div.proposed" : "div", null, name), box);
       });
     fill(this.#others, others.map(other));
   }

@@ -13,6 +13,13 @@ export const clamp = (value, low, high) => Math.max(low, Math.min(value, high));
 export const sameBox = (one, other) => one.every((edge, i) => Math.abs(edge - other[i]) < 3e-4);
 const overlap = (a, b) => a[0] < b[2] && b[0] < a[2] && a[1] < b[3] && b[1] < a[3];
 
+/** Tell whether two boxes are round one object, which is when their IoU is above a half. */
+export function sameObject(a, b) {
+  const common = a.map((edge, i) => (i < 2 ? Math.max : Math.min)(edge, b[i]));
+  const shared = overlap(a, b) ? area(common) : 0;
+  return 3 * shared > area(a) + area(b);
+}
+
 /** An outline as a string, a character for each number: as arrays, it would be most of a long list's memory. */
 export const packed = (rings) =>
   rings

@@ -1,5 +1,7 @@
 // The page's state. It is held here and nowhere else: controls change it, and whatever shows it watches it.
 
+import { sameObject } from "./parts.js";
+
 class Store extends EventTarget {
   set(changes) {
     const keys = Object.keys(changes).filter((key) => changes[key] !== this[key]);
@@ -93,12 +95,16 @@ export class Visit extends Store {
   }
 
   #markOf(card) {
-    return (
+    const mark =
       this.pending.findLast((marks) => marks.has(card.picture))?.get(card.picture) ??
       this.marks.get(card.picture) ??
       card.answer ??
-      card
-    );
+      card;
+    if (mark.verdict !== "open") return mark;
+    // Only boxes were refused. A card that proposes another one is unanswered.
+    const refused = (box) => mark.refused.some((each) => sameObject(each, box));
+    if (card.score != null && !card.boxes.every(refused)) return card;
+    return { verdict: "no", boxes: mark.refused, ofBoxes: true };
   }
 
   /** "yes", "no", "skip" or "". */
@@ -114,23 +120,34 @@ export class Visit extends Store {
   }
 
   /**
-   * Give each of `choices`, a list of {card, part?}, a verdict. It shows at once, and is taken back if `send` fails.
-   * A yes confirms its part. A no keeps the part, so that a later yes finds it again.
+   * Tell whether a plain no to a card refuses only the boxes shown. It is about the picture where none is shown,
+   * where it takes back a yes to the picture, and where a search shows a coarse region on the whole picture.
+   */
+  asksOfBoxes(card, closeUp = false) {
+    const mark = this.#markOf(card);
+    if (mark.verdict === "no") return Boolean(mark.ofBoxes);
+    const { boxes } = this.verdictOf(card) === "yes" ? mark : this.partOf(card);
+    return boxes?.length > 0 && Boolean(this.labels || card.tight || closeUp);
+  }
+
+  /**
+   * Give each of `choices`, a list of {card, part?, ofBoxes?}, a verdict. It shows at once, and is taken back if
+   * `send` fails. A yes confirms its part, and a no `ofBoxes` refuses it. Any no keeps the part for a later yes.
    */
   async mark(choices, verdict, send) {
-    const marks = choices.map(({ card, part = this.partOf(card) }) => {
+    const marks = choices.map(({ card, part = this.partOf(card), ofBoxes }) => {
       const { boxes = [], outline } = verdict === "clear" ? {} : part;
-      return { picture: card.picture, verdict, boxes, outline };
+      return { picture: card.picture, verdict, boxes, outline, ofBoxes };
     });
     const sent = byPicture(marks);
     const others = () => this.pending.filter((each) => each !== sent);
     this.set({ pending: [...this.pending, sent] });
     try {
       const answer = await send(
-        marks.map(({ picture, boxes }) => ({
+        marks.map(({ picture, boxes, ofBoxes }) => ({
           picture,
           verdict,
-          ...(verdict === "yes" && boxes.length && { boxes }),
+          ...((verdict === "yes" || (verdict === "no" && ofBoxes)) && boxes.length && { boxes }),
         })),
       );
       this.set({ marks: new Map([...this.marks, ...sent]), pending: others() });

@@ -8,17 +8,19 @@ import { figure } from "./picture.js";
 import { searchFor } from "./starting.js";
 import { store } from "./store.js";
 import { iconButton } from "./widgets.js";
-import { count, fileName } from "./words.js";
+import { NONE, count, fileName, notThese } from "./words.js";
 
 const viewFor = (part, card) => (store.whole ? WHOLE : viewOf(part, card));
 
 /** A card with the part that its tile shows, as `Visit.mark` takes it. What a mark holds is kept whole. */
 export function choiceOf(visit, card) {
   const part = visit.partOf(card);
-  if (part.verdict) return { card, part };
   const view = viewFor(part, card);
-  return { card, part: seenIn(part, view), closeUp: view !== WHOLE };
+  const ofBoxes = visit.asksOfBoxes(card, view !== WHOLE);
+  return { card, part: part.verdict ? part : seenIn(part, view), ofBoxes };
 }
+
+const refusal = ({ part, ofBoxes }) => (ofBoxes ? notThese(part.boxes) : NONE);
 
 export class Tile {
   /** `onmark(choices, verdict)`, where given, stores `verdicts`. `extras` are further controls. */
@@ -32,18 +34,17 @@ export class Tile {
       key: "M",
     });
     this.buttons = onmark ? verdicts.map((verdict) => this.#verdictButton(verdict)) : [];
-    const clear = h(
-      "button.unseen",
-      { "aria-keyshortcuts": "C", tabindex: -1, onclick: () => this.#mark("clear") },
-      "Clear",
-    );
+    const byKey = (text, key, onclick) =>
+      h("button.unseen", { "aria-keyshortcuts": key, tabindex: -1, onclick }, text);
+    const clear = byKey("Clear", "C", () => this.#mark("clear"));
+    const none = byKey(NONE, "0", () => (onmark([{ card }], "no"), this.#advance()));
     this.badges = h("span.badges");
     const attributes = {
       "data-picture": card.picture,
       onpointermove: (event) => this.#follow(event),
       onpointerleave: () => this.#release(),
     };
-    const controls = onmark && h("div.verdicts", null, this.buttons, clear);
+    const controls = onmark && h("div.verdicts", null, this.buttons, clear, none);
     this.element = h(
       "div.tile",
       attributes,
@@ -61,11 +62,15 @@ export class Tile {
       // A shortcut says its verdict and goes on to the next picture. The button itself toggles.
       const byShortcut = !event.isTrusted;
       this.#mark(this.visit.verdictOf(this.card) === verdict && !byShortcut ? "clear" : verdict);
-      if (byShortcut) this.element.dispatchEvent(new Event("advance", { bubbles: true }));
+      if (byShortcut) this.#advance();
     };
     return Object.assign(iconButton(verdict, label, onclick, { kind: `.${verdict}`, key: label[0] }), {
       value: verdict,
     });
+  }
+
+  #advance() {
+    this.element.dispatchEvent(new Event("advance", { bubbles: true }));
   }
 
   #mark(verdict) {
@@ -98,6 +103,8 @@ export class Tile {
     const [verdict, part] = [this.visit.verdictOf(this.card), this.visit.partOf(this.card)];
     this.element.dataset.verdict = verdict;
     for (const button of this.buttons) button.setAttribute("aria-pressed", button.value === verdict);
+    const cross = this.buttons.find(({ value }) => value === "no");
+    if (cross) cross.title = `${refusal(choiceOf(this.visit, this.card))} (N)`;
     this.figure.show(part, viewFor(part, this.card));
     if (part !== this.drawn) fill(this.badges, badges(this.card, (this.drawn = part)));
   }

@@ -13,14 +13,19 @@ import { count, number } from "./words.js";
 const MOST_EXAMPLES = 100;
 
 /**
- * Undo and redo, each naming and showing the step that it would take: `visit.undo` and `visit.redo`, as {text, first}.
- * `take("undo")` or `take("redo")` does it.
+ * Undo and redo, each showing the step that it would take: `visit.undo` and `visit.redo`, as {id, text, first}.
+ * `take(which, query)` does "undo" or "redo", and the query names that step. If another window has changed the
+ * answers since, the server refuses, and `refresh()` reads the steps again.
  */
-export function undoButtons(visit, take, signal) {
+export function undoButtons(visit, take, refresh, signal) {
   const control = (name, done, key) => {
     const which = name.toLowerCase();
     const onclick = async () => {
-      const step = await take(which);
+      // The id is read after the answers that are on their way, so that a quick undo takes back the last.
+      const step = await take(which, { step: () => visit[which]?.id ?? 0 }).catch(async (error) => {
+        if (error.outdated) await refresh();
+        throw error;
+      });
       toast(step ? `${done}: ${step.text}` : `There is nothing to ${which}.`);
     };
     const element = h(`button.step.${which}`, { "aria-label": name, "aria-keyshortcuts": key, onclick });
@@ -40,10 +45,6 @@ export function undoButtons(visit, take, signal) {
   };
   return h("div.row.steps", null, control("Undo", "Undone", "U"), control("Redo", "Redone", "Shift+U"));
 }
-
-/** The step that an undo or a redo of labels has just taken, from the state that it answered with. */
-export const stepTaken = (which, { changed, undo, redo }) =>
-  changed.length > 0 && (which === "undo" ? redo : undo);
 
 export function wholeButton(signal) {
   const element = iconButton("whole", "Turn close-ups off", () => store.set({ whole: !store.whole }), {

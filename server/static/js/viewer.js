@@ -7,12 +7,12 @@ import { Pointer } from "./pointer.js";
 import { enterLayer } from "./routes.js";
 import { searchFor } from "./starting.js";
 import { button, iconButton } from "./widgets.js";
-import { count, fileName, number } from "./words.js";
+import { NONE, count, fileName, number } from "./words.js";
 
 /**
  * Step through `list.cards` from `index`; a list with `more` has `loadMore()`. What is said of them is in `visit`.
  * `onmark` and `actions` are as Grid takes them, and `onclose` gets the last index. A view may bring its own
- * `visit.panel(card, advance, signal)`, which gives {pointer, controls}.
+ * `visit.panel(card, {advance, turnTo}, signal)`, which gives {pointer, controls}.
  */
 export function openViewer(visit, list, index, { onmark, actions = () => [], onclose } = {}) {
   const open = new AbortController();
@@ -35,6 +35,13 @@ export function openViewer(visit, list, index, { onmark, actions = () => [], onc
     show();
   }
 
+  function turnTo(picture) {
+    const place = list.cards.findIndex((card) => card.picture === picture);
+    if (place < 0 || list.cards[index].picture === picture || open.signal.aborted) return;
+    index = place;
+    show();
+  }
+
   function show() {
     const card = list.cards[index];
     onPicture?.abort();
@@ -49,7 +56,7 @@ export function openViewer(visit, list, index, { onmark, actions = () => [], onc
     const head = h("header", null, h("h2", null, fileName(card)), iconButton("no", "Close", leave));
     const advance = () => (next.disabled ? leave() : step(1));
     shown =
-      visit.panel?.(card, advance, signal) ??
+      visit.panel?.(card, { advance, turnTo }, signal) ??
       (onmark ? marking(visit, card, onmark, advance) : starting(card));
     const further = actions(card).map(({ symbol, label, key, run }) =>
       button(label, () => (leave(), run()), { symbol, key }),
@@ -94,11 +101,12 @@ function marking(visit, card, onmark, advance) {
     part: visit.partOf(card),
     onpick: (part) => onmark([{ card, part }], "yes"),
   });
-  const say = (verdict) =>
-    verdict !== (visit.verdictOf(card) || "clear") && onmark([{ card, part: pointer.seen }], verdict);
+  const say = (verdict, ofBoxes) => onmark([{ card, part: pointer.seen, ofBoxes }], verdict);
+  const change = (verdict) =>
+    verdict !== (visit.verdictOf(card) || "clear") && say(verdict, visit.asksOfBoxes(card));
   const verdictButton = (verdict, text) => {
     const onclick = () => {
-      say(verdict);
+      change(verdict);
       advance();
     };
     return Object.assign(button(text, onclick, { kind: `.${verdict}`, symbol: verdict, key: text[0] }), {
@@ -106,24 +114,28 @@ function marking(visit, card, onmark, advance) {
     });
   };
   const buttons = [verdictButton("no", "No"), verdictButton("yes", "Yes")];
-  const clear = button("Clear the mark", () => say("clear"), { symbol: "undo", key: "C" });
+  const none = button(NONE, () => (say("no", false), advance()), { symbol: "no", key: "0" });
+  const clear = button("Clear the mark", () => change("clear"), { symbol: "undo", key: "C" });
   const advice = h("p.advice", { role: "status" });
   function update() {
     const [verdict, part] = [visit.verdictOf(card), visit.partOf(card)];
     for (const each of buttons) each.setAttribute("aria-pressed", each.value === verdict);
     clear.setAttribute("aria-disabled", !verdict);
     pointer.show(part);
+    const meaning = visit.asksOfBoxes(card)
+      ? "Yes and No are about what is outlined."
+      : "Yes confirms what is outlined, and No says that the picture has none.";
     advice.textContent =
       verdict === "yes" && part.boxes?.length
         ? "Marked yes, for the outlined part."
-        : "Yes confirms what is outlined. For another part, click it or draw a box around it.";
+        : `${meaning} For another part, click it or draw a box around it.`;
   }
   update();
   const like = button("More like this", () => searchFor([{ card, part: pointer.part }]), {
     symbol: "search",
     key: "M",
   });
-  return { pointer, update, controls: [h("div.row.halves", null, buttons), advice, clear, like] };
+  return { pointer, update, controls: [h("div.row.halves", null, buttons), none, advice, clear, like] };
 }
 
 function facts(card, line, details) {

@@ -6,6 +6,10 @@ export const count = (value, one, many = `${one}s`) => `${number(value)} ${value
 
 export const fileName = (card) => (card.path ?? card.last_path)?.split(/[\\/]/).pop() ?? "Uploaded picture";
 
+/** These are the two kinds of no: to a picture, and to some boxes. */
+export const NONE = "None in this picture";
+export const notThese = ({ length }) => (length > 1 ? `Not these ${length}` : "Not this box");
+
 export const searchTitle = ({ name, text, examples: [first] }) =>
   name ??
   text ??

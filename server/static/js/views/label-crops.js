@@ -7,10 +7,10 @@ import { fill, h } from "../dom.js";
 import { WHOLE, squareOf } from "../parts.js";
 import { figure } from "../picture.js";
 import { store } from "../store.js";
-import { stepTaken, undoButtons, wholeButton } from "../toolbar.js";
+import { wholeButton } from "../toolbar.js";
 import { button, icon, notice, reword } from "../widgets.js";
 import { fileName, number } from "../words.js";
-import { boxed, tell } from "./label-sheet.js";
+import { stepButtons, tell } from "./label-sheet.js";
 
 const NARROW = matchMedia("(width <= 760px)");
 const REMEMBERED = 20;
@@ -18,14 +18,19 @@ const REMEMBERED = 20;
 export async function crops({ query: { label, folder }, visit, signal, linkTo }) {
   const [columns, capacity] = NARROW.matches ? [3, 12] : [6, 24];
   const query = { folder, ask: false };
-  const ticked = ({ boxes }) => boxes.filter((box) => !visit.unticked.has(box));
+
+  /** Each box gets its own answer, since the rest of its picture was not shown. */
+  function answersTo({ picture, boxes }) {
+    const byVerdict = Object.groupBy(boxes, (box) => (visit.unticked.has(box) ? "no" : "yes"));
+    return Object.entries(byVerdict).map(([verdict, boxes]) => ({ picture, label, verdict, boxes }));
+  }
 
   /** A picture's boxes are never parted, as they make one answer. */
   async function load() {
     const { results } = await api.get("labels/predictions", { label, folder, n: capacity });
     const screen = [];
     let room = capacity;
-    for (const card of results.filter(({ score }) => score > 0)) {
+    for (const card of results.filter((card) => card.score > 0 && !visit.verdictOf(card))) {
       if (screen.some(({ picture }) => picture === card.picture)) continue;
       if (card.boxes.length > room && screen.length) continue;
       room -= card.boxes.length;
@@ -42,20 +47,18 @@ export async function crops({ query: { label, folder }, visit, signal, linkTo })
 
   async function acceptScreen() {
     const { screen, unticked, accepted = [] } = visit;
-    const answers = screen.map((card) => ({ picture: card.picture, label, ...boxed(ticked(card)) }));
+    const answers = screen.flatMap(answersTo);
     await tell(visit, "batch", query, { answers });
     visit.set({ accepted: [...accepted.slice(-REMEMBERED), { screen, unticked }] });
     await load();
   }
 
   /** A screen that is undone comes back as it was left. */
-  async function retrace(which) {
-    const state = await tell(visit, which, query);
+  async function retraced(which, state) {
     const undone = ({ picture }) =>
       state.changed.some((each) => each.picture === picture && each.label === label);
     const again = which === "undo" && visit.accepted?.findLast(({ screen }) => screen.every(undone));
     await (again ? visit.set(again) : load());
-    return stepTaken(which, state);
   }
 
   function crop(card, box) {
@@ -116,13 +119,13 @@ export async function crops({ query: { label, folder }, visit, signal, linkTo })
     signal,
   });
   const heading = h("h2", null, "Untick those that are not ", h("em", null, label));
-  const steps = undoButtons(visit, (which) => inTurn(() => retrace(which)), signal);
+  const steps = stepButtons(visit, query, signal, retraced, inTurn);
   return h(
     "section.asking",
     { "aria-label": "Crops" },
     h("header", null, wholeButton(signal), heading, steps),
     sheet,
     h("div.row.answers", null, accept),
-    h("small", null, "Each picture gets a yes with its ticked boxes, or a no if it has none."),
+    h("small", null, "Each box gets a yes or a no. That says nothing of the rest of its picture."),
   );
 }

@@ -17,12 +17,11 @@ const FIRST = {
   only: "",
   split: "0",
   predictions: false,
-  complete_only: false,
   with_pictures: false,
 };
 
 /** `visit.exporting` holds the choices. */
-export async function exportLabels({ query: { folder }, visit }) {
+export async function exportLabels({ query: { folder }, visit, linkTo }) {
   const open = new AbortController();
   const choose = (changes) => visit.set({ exporting: { ...visit.exporting, ...changes } });
   visit.set({ exporting: visit.exporting ?? FIRST });
@@ -49,7 +48,6 @@ export async function exportLabels({ query: { folder }, visit }) {
       "Set aside for validation",
       select("Validation", SPLITS, split, (split) => choose({ split })),
     ),
-    complete_only: option("complete_only", "Only pictures marked complete"),
     with_pictures: option("with_pictures", "With the picture files"),
   };
   const report = h("div.report", { role: "status" });
@@ -58,11 +56,7 @@ export async function exportLabels({ query: { folder }, visit }) {
   async function draw() {
     const chosen = visit.exporting;
     const { format } = chosen;
-    const applies = {
-      split: format !== "csv",
-      complete_only: format !== "csv",
-      with_pictures: format === "coco",
-    };
+    const applies = { split: format !== "csv", with_pictures: format === "coco" };
     const query = { ...chosen, folder };
     for (const [key, control] of Object.entries(controls))
       if ((control.hidden = !applies[key])) delete query[key];
@@ -71,7 +65,7 @@ export async function exportLabels({ query: { folder }, visit }) {
     fill(report, h("p", null, "Counting…"));
     const found = await api.get("labels/export/report", query).catch((error) => ({ error }));
     if (chosen !== visit.exporting) return;
-    const lines = found.error ? [found.error.message] : sentences(found, query);
+    const lines = found.error ? [found.error.message] : sentences(found, query, linkTo);
     fill(
       report,
       lines.filter(Boolean).map((line) => h("p", null, line)),
@@ -84,14 +78,15 @@ export async function exportLabels({ query: { folder }, visit }) {
     download.addEventListener("click", () => download.href && finish());
     const predictions = option("predictions", "Add predictions, which nobody has checked");
     const lists = h("div.row.halves", null, labels, controls.split);
-    return [formats, lists, controls.complete_only, predictions, controls.with_pictures, report, download];
+    return [formats, lists, predictions, controls.with_pictures, report, download];
   });
   open.abort();
 }
 
 function sentences(
-  { pictures, boxes, validation, partial, gone, unboxed, unboxed_labels: bare },
-  { folder },
+  { pictures, boxes, validation, partial, unsettled, misread, gone, unboxed_labels: bare },
+  { folder, only },
+  linkTo,
 ) {
   const list = (names) => `${names.slice(0, NAMED).join(", ")}${names.length > NAMED ? "…" : "."}`;
   const files = (paths) => list(paths.map((path) => fileName({ path })));
@@ -104,9 +99,13 @@ function sentences(
       folder && " in this folder",
       validation > 0 && `; ${number(validation)} for validation`,
     ),
-    partial > 0 &&
-      `Not marked complete: ${number(partial)}. A trainer takes what has no box there for background.`,
-    unboxed.length > 0 && `Left out, for a yes with no box: ${files(unboxed)}`,
+    unsettled > 0 && [
+      `Left out, as they may show more than is boxed: ${count(unsettled, "picture")}. `,
+      h("a.link", { href: linkTo({ show: "unsettled", only: only || undefined }) }, "Settle them"),
+    ],
+    partial > 0 && `Resting on predictions: ${count(partial, "picture")}.`,
+    misread.length > 0 &&
+      `A plain reader sees these rotated, or cannot open them, so export with the picture files: ${files(misread)}`,
     bare.length > 0 && `Labels left out, as they have no box: ${list(bare)}`,
     gone.length > 0 && `Gone or changed since they were answered: ${files(gone)}`,
   ];

@@ -1,9 +1,9 @@
 // A grid whose ticks and crosses are answers, and whose pictures open in the editor.
 
 import { Grid } from "../grid.js";
-import { selectAllButton, stepTaken, undoButtons, wholeButton } from "../toolbar.js";
+import { selectAllButton, wholeButton } from "../toolbar.js";
 import { editInViewer } from "./label-picture.js";
-import { tell } from "./label-sheet.js";
+import { stepButtons, tell } from "./label-sheet.js";
 
 /** Each card is about `labelOf(card)`. `reload()` reads the list again; the other options are Grid's. */
 export function answerGrid({ query: { folder }, visit, signal }, { labelOf, reload, ...options }) {
@@ -26,22 +26,19 @@ export function answerGrid({ query: { folder }, visit, signal }, { labelOf, relo
       ),
     );
     visit.source.rewind?.();
-    const before = (card) => (card.answer ?? card).verdict ?? "";
+    const before = (card) => (card.answer ?? card).verdict?.replace("open", "no") ?? "";
     const marked = [...visit.marks.keys()].map((picture) => cards.get(picture));
     visit.set({ held: marked.filter((card) => visit.verdictOf(card) !== before(card)).length });
   }
 
-  async function retrace(which) {
-    const behind = visit.held > 0;
-    const state = await tell(visit, which, query);
-    const step = stepTaken(which, state);
-    // It stands still only for its own marks, and only if every change is listed.
-    if (!(step && behind && step.size === state.changed.length)) await reload();
-    return step;
-  }
+  /** It stands still only for its own marks, and only if every change is listed. */
+  let behind;
+  const noting = (work) => ((behind = visit.held > 0), work());
+  const retraced = (which, { changed }, step) => (step && behind && step.size === changed.length) || reload();
 
   visit.on(["changed"], hold, signal);
   editInViewer(visit, query, labelOf);
   const grid = new Grid(visit, { ...options, onmark, signal });
-  return { grid, tools: [selectAllButton(visit), wholeButton(signal), undoButtons(visit, retrace, signal)] };
+  const steps = stepButtons(visit, query, signal, retraced, noting);
+  return { grid, tools: [selectAllButton(visit), wholeButton(signal), steps] };
 }

@@ -3,45 +3,51 @@
 import { api } from "../api.js";
 import { BoxEditor } from "../box-editor.js";
 import { fill, h } from "../dom.js";
-import { stepTaken, undoButtons } from "../toolbar.js";
 import { button, reword, whileBusy } from "../widgets.js";
-import { count } from "../words.js";
-import { accepted, boxed, rowOf, say, sheetOf, tell } from "./label-sheet.js";
+import { NONE, count } from "../words.js";
+import { accepted, completed, edited, refusal, rowOf, say, sheetOf, stepButtons } from "./label-sheet.js";
 
 /**
  * Make the viewer of this visit an editor. It opens on `labelOf(card)`, and `visit.editing` is the label in hand.
- * Its changes are sent with `query`.
+ * Its changes are sent with `query`. A card that lists `labels` is about those alone.
  */
 export function editInViewer(visit, query, labelOf) {
-  visit.set({ panel: (card, advance, signal) => panel(visit, query, card, labelOf(card), advance, signal) });
+  visit.set({ panel: (card, viewer, signal) => panel(visit, query, card, labelOf(card), viewer, signal) });
 }
 
-function panel(visit, query, card, first, advance, signal) {
+function panel(visit, query, card, first, { advance, turnTo }, signal) {
   const { picture } = card;
-  const rows = () => visit.labels.map(({ label }) => rowOf(visit, label));
-  const answer = (said, label = visit.editing) => say(visit, query, [{ picture, label, ...said }]);
-  const editor = new BoxEditor(card, (boxes) => answer(boxed(boxes)));
+  const rows = () =>
+    (card.labels ?? visit.labels.map(({ label }) => label)).map((each) => rowOf(visit, each));
+  const inHand = () => rowOf(visit, visit.editing);
+  const answer = (...said) =>
+    say(
+      visit,
+      query,
+      said.map((each) => ({ picture, label: visit.editing, ...each })),
+    );
+  const editor = new BoxEditor(card, (boxes) => answer(...edited(inHand(), boxes)));
 
-  /** An answer for the list's own label goes on to the next picture, unless it is a yes that has no box yet. */
-  const verdictButton = (verdict, text, said) => {
+  /** An answer for the list's own label goes on to the next picture, unless there is more to do here. */
+  const verdictButton = (verdict, text, said, options = { kind: `.${verdict}`, key: text[0] }) => {
     const onclick = () => {
       const given = said();
       answer(given);
-      if (visit.editing === first && (verdict === "no" || given.boxes)) advance();
+      const done = card.labels
+        ? rows().every(({ settled }) => settled)
+        : visit.editing === first && (verdict === "no" || given.boxes);
+      if (done) advance();
     };
-    const element = button(text, onclick, { kind: `.${verdict}`, symbol: verdict, key: text[0] });
-    return Object.assign(element, { value: verdict });
+    return Object.assign(button(text, onclick, { symbol: verdict, ...options }), { value: verdict });
   };
-  const verdicts = [
-    verdictButton("no", "No", () => ({ verdict: "no" })),
-    verdictButton("yes", "Yes", () => accepted(rowOf(visit, visit.editing))),
-  ];
+  const no = verdictButton("no", "No", () => refusal(inHand()).said);
+  const yes = verdictButton("yes", "Yes", () => accepted(inHand()));
+  const none = verdictButton("no", NONE, () => ({ verdict: "no" }), { key: "0" });
   const clear = button("Clear the answer", () => answer({ verdict: "clear" }), { symbol: "undo", key: "C" });
 
   function finish() {
-    const shown = rows().filter(({ boxes }) => boxes.length);
-    const answers = shown.map((row) => ({ picture, label: row.label, ...accepted(row) }));
-    whileBusy("Learning from it…", () => say(visit, query, answers, [picture]));
+    const answers = rows().map((row) => ({ picture, label: row.label, ...completed(row) }));
+    whileBusy("Learning from it…", () => say(visit, query, answers));
     advance();
   }
   const complete = button("Mark complete", finish, { kind: ".primary", symbol: "select", key: "K" });
@@ -54,17 +60,18 @@ function panel(visit, query, card, first, advance, signal) {
   function draw() {
     const ready = visit.sheet?.picture === picture;
     editor.element.inert = !ready;
-    for (const each of [...verdicts, clear, complete]) each.disabled = !ready;
+    for (const each of [no, yes, none, clear, complete]) each.disabled = !ready;
     if (!ready) return;
-    const [all, row] = [rows(), rowOf(visit, visit.editing)];
+    const [all, row] = [rows(), inHand()];
     const others = all.filter(({ label }) => label !== row.label);
     editor.edit(
       row,
       others.map((each) => ({ ...each, choose: choose(each.label) })),
     );
-    for (const each of verdicts) each.setAttribute("aria-pressed", each.value === row.verdict);
-    clear.disabled = !row.verdict;
-    const finished = all.every((each) => each.complete || (each.verdict === "yes" && !each.boxes.length));
+    for (const each of [yes, none]) each.setAttribute("aria-pressed", each.value === row.verdict);
+    reword(no, refusal(row).text);
+    clear.disabled = ["clear", undefined].includes(visit.sheet.answers.get(row.label)?.verdict);
+    const finished = all.every((each) => each.settled || (each.verdict === "yes" && !each.boxes.length));
     reword(complete, finished ? "Complete. Go on" : "Mark complete");
     // Those that the picture shows come first. The order then stands still.
     const rank = ({ label, boxes, verdict }) =>
@@ -86,19 +93,12 @@ function panel(visit, query, card, first, advance, signal) {
     .get("labels/picture", { picture })
     .then((found) => signal.aborted || visit.set({ sheet: sheetOf(card, first, found) }));
 
-  const steps = undoButtons(
-    visit,
-    async (which) => stepTaken(which, await tell(visit, which, query)),
-    signal,
-  );
-  const controls = [list, h("div.row.halves", null, verdicts), complete, meaning, clear, steps];
+  const steps = stepButtons(visit, query, signal, (which, state, step) => step && turnTo(step.first.picture));
+  const controls = [list, complete, meaning, h("div.row.halves", null, no, yes), none, clear, steps];
   return { pointer: editor, controls };
 }
 
-function summary({ verdict, boxes, proposed }) {
-  const shown = proposed
-    ? boxes.length > 0 && `${boxes.length} proposed`
-    : count(boxes.length, "box", "boxes");
-  if (verdict === "no") return "no";
-  return [proposed && verdict, shown].filter(Boolean).join(", ");
+function summary({ verdict, confirmed, proposed }) {
+  const given = confirmed.length > 0 ? count(confirmed.length, "box", "boxes") : verdict;
+  return [given, proposed.length > 0 && `${proposed.length} proposed`].filter(Boolean).join(", ");
 }

@@ -4,7 +4,7 @@ import { api } from "../api.js";
 import { askText, confirmDelete } from "../dialogs.js";
 import { h } from "../dom.js";
 import { byKey, byOffset } from "../paging.js";
-import { go } from "../routes.js";
+import { go, reload } from "../routes.js";
 import { store } from "../store.js";
 import { selectionBar, updateButton } from "../toolbar.js";
 import { chooseFiles, receiveFiles, sendFiles } from "../uploads.js";
@@ -14,9 +14,9 @@ import { answerGrid } from "./label-grid.js";
 
 const ADVICE = {
   examples: "Tick a picture whose boxes are right, or open one and correct them.",
-  predicted: "The most likely first. Tick what is right and cross what is wrong.",
+  predicted: "The most likely first. A tick or a cross is about the boxes shown; 0 says none in the picture.",
   yes: "What you have said has this label. Open a picture to change its boxes.",
-  no: "What you have said does not have this label.",
+  no: "Pictures that have none of this label, and boxes that you refused.",
 };
 
 export async function review(page) {
@@ -39,11 +39,10 @@ export async function review(page) {
   }
 
   if (!visit.source) await show(progress().yes ? "predicted" : "examples");
-  const reload = () => show(visit.tab);
   const { grid, tools } = answerGrid(page, {
     label: "Pictures",
     labelOf: () => label,
-    reload,
+    reload: () => show(visit.tab),
     empty,
     boundary,
   });
@@ -64,7 +63,7 @@ export async function review(page) {
       examples: "Find examples",
     });
     advice.textContent = ADVICE[visit.tab];
-    next.hidden = !yes;
+    next.hidden = !yes && !store.status.reads_text;
   }
   visit.watch(["labels", "tab"], draw, signal);
   receiveFiles(`Drop to add examples of “${label}”`, upload, signal);
@@ -74,6 +73,7 @@ export async function review(page) {
     null,
     h("h2", null, label),
     iconButton("edit", "Rename this label", () => rename(label, folder)),
+    store.status.reads_text && iconButton("steer", "Describe this label", () => describe(label)),
     iconButton("delete", "Delete this label", () => remove(label, folder)),
     next,
   );
@@ -136,6 +136,16 @@ function withAnswers(source, about) {
 async function rename(label, folder) {
   const name = await askText("Rename this label", "Its answers stay with it.", label, "Rename");
   if (name) go("labels", { label: (await api.patch("labels", null, { label, name })).label, folder });
+}
+
+async function describe(label) {
+  const { description } = await api.get("labels/description", { label });
+  const advice = "Say what it looks like. The label learns from these words in place of its name.";
+  const field = { "aria-label": "Description" };
+  const words = await askText("Describe this label", advice, description ?? label, "Save", { field });
+  if (!words) return;
+  await api.post("labels", null, { label, describe: words });
+  reload();
 }
 
 async function remove(label, folder) {

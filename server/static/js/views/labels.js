@@ -12,6 +12,9 @@ import { crops } from "./label-crops.js";
 import { doubts } from "./label-doubts.js";
 import { exportLabels } from "./label-export.js";
 import { review } from "./label-review.js";
+import { unsettled } from "./label-unsettled.js";
+
+const LISTS = new Map(Object.entries({ doubts, unsettled }));
 
 /**
  * Its visit holds what the server last said: `labels`, `question`, `undo`, `redo` and `changed`.
@@ -21,7 +24,7 @@ export async function labels({ query, visit, signal }) {
   const { label, only, folder, show } = query;
   const linkTo = (other) => link("labels", { ...other, folder });
   const page = { query, visit, signal, linkTo };
-  const view = show === "doubts" ? doubts : !label ? asking : show === "crops" ? crops : review;
+  const view = LISTS.get(show) ?? (!label ? asking : show === "crops" ? crops : review);
   const state = await api.get("labels", view === asking ? { only, folder } : { folder, ask: false });
   if (label && !state.labels.some((each) => each.label === label))
     throw new Problem(`There is no label “${label}”; it may have been renamed or deleted.`);
@@ -49,6 +52,7 @@ export async function labels({ query, visit, signal }) {
         null,
         place("help", "Answer questions", {}, view === asking && !only),
         place("warning", "Doubts", { show: "doubts" }, view === doubts),
+        place("box", "Settle", { show: "unsettled" }, view === unsettled),
       ),
     ],
     list,
@@ -70,13 +74,22 @@ function newLabelForm(folder) {
     maxlength: 200,
     required: true,
   });
+  const words = h("input", {
+    "aria-label": "Description",
+    placeholder: "What it looks like (optional)",
+    maxlength: 200,
+    hidden: !store.status.reads_text,
+  });
   const onsubmit = async (event) => {
     event.preventDefault();
-    const { label } = await api.post("labels", null, { label: input.value });
-    input.value = "";
+    const { label } = await api.post("labels", null, {
+      label: input.value,
+      describe: words.value.trim() || null,
+    });
+    input.value = words.value = "";
     go("labels", { label, folder });
   };
-  return h("form.row", { onsubmit }, input, h("button.primary", null, "Add"));
+  return h("form.new-label", { onsubmit }, input, h("button.primary", null, "Add"), words);
 }
 
 function progressRow({ label, yes, no, predicted, precision, recall }, current, linkTo) {
@@ -88,8 +101,9 @@ function progressRow({ label, yes, no, predicted, precision, recall }, current, 
     value: found ? (2 * precision * recall) / (precision + recall) : 0,
     "aria-hidden": true,
   });
-  const facts = yes ? `${number(yes)} yes · ${number(no)} no` : "Needs an example";
-  const estimate = yes > 0 && store.status.images > 0 && h("small", null, `${number(predicted)} predicted`);
+  const taught = yes > 0 || predicted > 0;
+  const facts = taught ? `${number(yes)} yes · ${number(no)} no` : "Needs an example";
+  const estimate = taught && store.status.images > 0 && h("small", null, `${number(predicted)} predicted`);
   return h(
     "a",
     { href: linkTo({ label }), "aria-current": label === current && "page" },

@@ -28,7 +28,7 @@ export class Questions {
     const explain = () => {
       [title.textContent, advice.textContent] = visit.round.settled
         ? ["You can stop here", "Your last answers have hardly changed the matches."]
-        : ["Is this what you mean?", "These answers teach the search the most."];
+        : ["Is this what you mean?", "A cross on a box refuses only that box; 0 says none in the picture."];
     };
     const redraw = () => this.tiles.forEach((tile) => tile.draw());
     visit.watch(["round"], explain, signal);

@@ -36,10 +36,6 @@ export async function search({ id, query, visit, signal }) {
   };
 }
 
-/** A no to a close-up is about that thing: the rest of its picture was not seen. */
-const refusing = (mark, { part, closeUp }) =>
-  mark.verdict === "no" && closeUp ? { ...mark, boxes: part.boxes.slice(0, 1) } : mark;
-
 /** Its visit also holds the `filters`, the `tab`, the latest `round`, the `questions` in the strip, and `held`. */
 class SearchPage {
   constructor(id, { folder, label, fold, ...rest }, visit, signal) {
@@ -89,7 +85,7 @@ class SearchPage {
       tabs,
       selectAllButton(visit),
       wholeButton(signal),
-      undoButtons(visit, (which) => this.retrace(which), signal),
+      undoButtons(visit, this.retrace.bind(this), () => this.update(), signal),
     );
     const selection = selectionBar(grid, (choices) => [
       labelButton(choices, visit.round.name ?? visit.round.text ?? ""),
@@ -161,7 +157,7 @@ class SearchPage {
   /** A marked question gives its place to a new one, and the others stay put. */
   async mark(choices, verdict, n) {
     const round = await this.visit.mark(choices, verdict, (marks) =>
-      this.request("post", "/marks/batch", { marks: marks.map((mark, i) => refusing(mark, choices[i])) }, n),
+      this.request("post", "/marks/batch", { marks }, n),
     );
     const [done, shown] = [choices.map(({ card }) => card), this.visit.questions].map(
       (cards) => new Set(cards.map((card) => card.picture)),
@@ -183,8 +179,11 @@ class SearchPage {
   }
 
   /** Undo or redo. Resolves to the step that was taken. */
-  async retrace(which) {
-    const round = await this.request("post", `/${which}`);
+  async retrace(which, step) {
+    const round = await this.request("post", `/${which}`, undefined, PAGE, {
+      ...this.visit.filters,
+      ...step,
+    });
     this.visit.set({ questions: round.questions });
     if (this.visit.held == null && !this.grid.inUse) await this.show(round);
     else if (round.step) {
