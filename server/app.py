@@ -12,6 +12,7 @@ from server.api import (
     browse,
     duplicates,
     label_files,
+    label_imports,
     label_review,
     labels,
     marks,
@@ -35,7 +36,7 @@ def create_app(site: Site, access: guards.Access) -> APIFlask:
         part.install(app)
     guards.install(app, access)
     modules = status, browse, pictures, archive, duplicates, searches, marks, matches
-    for module in (*modules, labels, label_review, label_files):
+    for module in (*modules, labels, label_review, label_files, label_imports):
         app.register_blueprint(module.blueprint)
 
     @app.get("/")

@@ -12,6 +12,7 @@ from cbir.searching.listing import Listing
 from cbir.storage import searches
 from server.background import Indexing, Job
 from server.sweeps import Sweeps
+from server.uploaded_sets import UploadedSets
 
 
 class Site:
@@ -21,6 +22,7 @@ class Site:
         self.catalogue = Catalogue(collection.db)
         self.listing = Listing(collection.db)
         self.sweeps = Sweeps(collection)
+        self.uploaded_sets = UploadedSets()
 
     def warm(self) -> None:
         """Load, in the background, what the first page and the first search would otherwise wait for."""

@@ -1,5 +1,7 @@
 """Puts a set that comes as a zip file or as an upload into a temporary folder, within stated limits."""
 
+import errno
+import lzma
 import shutil
 import zipfile
 import zlib
@@ -39,10 +41,12 @@ class Unpacked:
                 start = file.tell()
                 shutil.copyfileobj(data, file)
                 self._bytes, self._files = self._bytes + file.tell() - start, self._files + (not start)
-        except (NotADirectoryError, FileExistsError, IsADirectoryError, UnicodeError) as error:
-            raise InvalidInput(f"{name!r} cannot be the name of a file in this set.") from error
         except OSError as error:
-            raise StoreError(f"Cannot keep {name!r} in {self.folder.parent}: {error.strerror}.") from error
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise StoreError(
+                    f"There is no room for the set in {self.folder.parent}; free some."
+                ) from error
+            raise InvalidInput(f"{name[:200]!r} cannot be unpacked: {error.strerror or error}.") from error
         self.check_room(0, 0)
 
     def unzip(self, file: Path) -> None:
@@ -55,7 +59,14 @@ class Unpacked:
                 for name, member in members.items():
                     with archive.open(member) as data:
                         self.append(name, data)
-        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError) as error:
+        except (
+            zipfile.BadZipFile,
+            zlib.error,
+            lzma.LZMAError,
+            EOFError,
+            RuntimeError,
+            UnicodeError,
+        ) as error:
             raise InvalidInput(
                 f"{file} is damaged, locked with a password or packed in a rare way; "
                 "unpack it, and import the folder."

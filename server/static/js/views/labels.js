@@ -11,6 +11,7 @@ import { asking } from "./label-asking.js";
 import { crops } from "./label-crops.js";
 import { doubts } from "./label-doubts.js";
 import { exportLabels } from "./label-export.js";
+import { importLabels } from "./label-import.js";
 import { review } from "./label-review.js";
 import { unsettled } from "./label-unsettled.js";
 
@@ -43,7 +44,7 @@ export async function labels({ query, visit, signal }) {
   const side = h(
     "aside.side",
     { "aria-label": "Your labels" },
-    h("header.row", null, h("h1", null, "Labels"), any && download),
+    h("header.row", null, h("h1", null, "Labels"), button("Import", importLabels), any && download),
     newLabelForm(folder),
     any && [
       folderButton(folder ?? "", (key) => go("labels", { ...query, folder: key || undefined })),
@@ -62,9 +63,7 @@ export async function labels({ query, visit, signal }) {
 
 const introduction = () =>
   notice("label", "Label the whole collection from a few answers", [
-    "Name a label and show one example of it. Then answer yes or no, and the rest is predicted. To bring in labels you have, run ",
-    h("code", null, "cbir labels import"),
-    ".",
+    "Name a label and show one example of it. Then answer yes or no, and the rest is predicted. Import brings in labels that you have.",
   ]);
 
 function newLabelForm(folder) {
