@@ -2,7 +2,7 @@
 
 import os
 
-from cbir.metadata.values import Facts, kind_of
+from cbir.metadata.values import Facts, Known, Place, kind_of, places_of
 from cbir.storage import facts
 from cbir.storage.database import Database
 from indexer.control import Control
@@ -17,16 +17,23 @@ def read_unread(db: Database, control: Control, meter: Meter | None = None) -> N
         control.check()
         # Files are opened before the transaction, so that a slow drive keeps no mark waiting.
         found = [(path, *_read(os.fsdecode(path), is_video)) for path, is_video in page]
+        known = {place: _known(place) for _, each, _ in found for place in places_of(each)}
         with db.transaction():
-            for each in found:
-                facts.put(db, *each)
+            for path, each, is_final in found:
+                facts.put(db, path, each, is_final, known)
         last = page[-1][0]
         if meter:
             meter.advance(len(page))
 
 
+def _known(place: Place) -> Known:
+    from cbir.metadata.place_names import known  # A collection with no places never loads the gazetteer.
+
+    return known(place)
+
+
 def _read(path: str, is_video: bool) -> tuple[Facts, bool]:
-    """And whether that is final. A file that cannot be read now is tried again by the next run."""
+    """Return a file's facts and whether they are final. If it cannot be read, the next run tries again."""
     from cbir.metadata.gather import read_facts
 
     try:

@@ -88,10 +88,9 @@ class Scan:
 
     def _note_companions(self, path: bytes) -> None:
         """A sidecar speaks of other files, and a still decides whether its clip is indexed."""
+        facts.doubt_beside(self._db, path)
         stem, suffix = os.path.splitext(path)
-        if suffix.lower() == b".xmp":
-            facts.doubt(self._db, stem)
-        elif os.fsdecode(suffix).lower() in live_photos.STILLS and self._clips(stem):
+        if os.fsdecode(suffix).lower() in live_photos.STILLS and self._clips(stem):
             self._live_stems.add(stem)
 
     def _apply(self, differences: list[_Difference]) -> None:

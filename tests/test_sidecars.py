@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from cbir import Collection
 from cbir.cli import main
 from cbir.core.text import folded
-from cbir.metadata import xmp
+from cbir.metadata import xmp, xmp_writing
 from indexer import index_folders
-from tests.archive import photo, tag, tags_of
+from tests.archive import photo, tag
+from tests.archive import tags_of as all_tags_of
 
 EDITED = """<?xml version="1.0" encoding="UTF-8"?>
 <x:xmpmeta xmlns:x="adobe:ns:meta/"><!-- kept -->
@@ -25,6 +26,10 @@ ENDINGS = [
     "><d:subject><R:Bag/></d:subject></R:Description>",
     "><d:subject><R:Seq><R:li>old</R:li></R:Seq></d:subject></R:Description>",
 ]
+
+
+def tags_of(path):
+    return {name: value for name, value in all_tags_of(path).items() if name != "XMP-cbir:Added"}
 
 
 @pytest.fixture
@@ -93,7 +98,7 @@ def test_nothing_is_written_unless_a_folder_is_named(labelled):
 def test_any_way_of_writing_a_packet_is_added_to(tmp_path, ending):
     (path := tmp_path / "a.xmp").write_text(EDITED.format(ending))
     before = tags_of(path)
-    path.write_bytes(xmp.with_keywords(path.read_bytes(), ["new"]))
+    path.write_bytes(xmp_writing.with_keywords(path.read_bytes(), ["new"], "me"))
     assert tags_of(path) == before | {"XMP-dc:Subject": ["old", "new"] if "old" in ending else ["new"]}
     assert b"<!-- kept -->" in path.read_bytes() and b"two&#xA;lines" in path.read_bytes()
 
@@ -105,6 +110,73 @@ def test_any_way_of_writing_a_packet_is_added_to(tmp_path, ending):
     )
 )
 def test_any_keyword_is_read_back_and_added_once(words):
-    packet = xmp.with_keywords(b"", words)
+    packet = xmp_writing.with_keywords(xmp_writing.EMPTY, words, "me")
     assert xmp.read(packet)["dc:subject"] == words
-    assert xmp.with_keywords(packet, words) == packet
+    assert xmp_writing.with_keywords(packet, words, "me") == packet
+    assert xmp_writing.with_keywords(packet, [], "another collection") == packet
+    assert xmp.read(xmp_writing.with_keywords(packet, words[1:], "me"))["dc:subject"] == words[1:]
+
+
+def answer(photos, name, label, relevant):
+    with Collection.open(photos.parent / "store") as collection:
+        collection.labelling([label]).answer(photos / name, label, relevant=relevant)
+
+
+def reindex(photos):
+    index_folders([photos], photos.parent / "store", workers=1)
+
+
+def test_a_new_sidecar_hides_nothing_that_the_file_says(labelled):
+    photos, export = labelled
+    words = (
+        "Rating=4",
+        "Description=Line one\nand <two>",
+        "Title=Tea",
+        "Label=Red",
+        "Creator=A",
+        "Subject=Granny",
+    )
+    trees = ("HierarchicalSubject=People|Family|Granny", "TagsList=People/Family/Granny")
+    before = tags_of(tag(photos / "b.jpg", *(f"XMP:{each}" for each in words + trees)))
+    tag(photos / "b.jpg", "XMP:GPSLatitude=47.5", "XMP:GPSLongitude=19", "XMP-tiff:Orientation#=1")
+    tag(photos / "a.jpg", "EXIF:Rating=2", "IPTC:Caption-Abstract=At the fair", "EXIF:Copyright=Mine")
+    reindex(photos)
+    assert export(photos).exit_code == 0
+    lists = ("XMP-dc:Subject", "XMP-lr:HierarchicalSubject", "XMP-digiKam:TagsList")
+    del before["XMP-x:XMPToolkit"]
+    assert tags_of(photos / "b.jpg.xmp") == before | {name: [*before[name], "ló & <b>"] for name in lists}
+    assert tags_of(photos / "a.jpg.xmp") == {
+        "XMP-xmp:Rating": 2,
+        "XMP-dc:Description": "At the fair",
+        "XMP-dc:Rights": "Mine",
+        "XMP-dc:Subject": ["own", "ló & <b>"],
+    }
+
+
+@pytest.mark.parametrize("folder", ["photos", "elsewhere"])
+def test_only_a_keyword_that_cbir_added_goes_with_its_yes(labelled, folder):
+    photos, export = labelled
+    out = photos.parent / folder
+    for name, label in (("a.jpg", "own"), ("a.jpg", "cup"), ("trip/c.jpg", "cup")):
+        answer(photos, name, label, True)
+    export(out)
+    tag(out / "a.jpg.xmp", "Subject+=mine")  # ExifTool writes the whole packet anew.
+    tag(out / "trip/c.jpg.xmp", "HierarchicalSubject=Things|cup")
+    for name in ("a.jpg", "b.jpg", "trip/c.jpg"):
+        for label in ("own", "cup", "ló & <b>"):
+            answer(photos, name, label, False)
+    export(out, "--label", "own")
+    assert tags_of(out / "a.jpg.xmp")["XMP-dc:Subject"] == ["own", "ló & <b>", "cup", "mine"]
+    assert export(out).exit_code == 0
+    assert tags_of(out / "a.jpg.xmp")["XMP-dc:Subject"] == ["own", "mine"]
+    assert not tags_of(out / "b.jpg.xmp").get("XMP-dc:Subject")
+    assert tags_of(out / "trip/c.jpg.xmp")["XMP-dc:Subject"] == ["cup"]
+
+
+def test_a_renamed_label_replaces_its_keyword(labelled):
+    photos, export = labelled
+    export(photos)
+    with Collection.open(photos.parent / "store") as collection:
+        collection.labelling().rename("ló & <b>", "horse")
+    export(photos)
+    assert tags_of(photos / "a.jpg.xmp")["XMP-dc:Subject"] == ["own", "horse"]

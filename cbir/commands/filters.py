@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 
 _OPTIONS = [
     click.option("--within", metavar="FOLDER", help="Only files below this folder."),
-    click.option("--taken", metavar="DATES", help="Only those taken in 2017, 2017-06 or 2017-06-01..2018."),
-    click.option("--place", metavar="NAME", help="Only those from this town, region or country."),
+    click.option("--taken", metavar="DATES", help="Only those taken in 2017, May 2017 or 2017-06-01..2018."),
+    click.option("--place", metavar="NAME", help="Only those from Wien, USA or 'London, England'."),
     click.option("--keyword", metavar="WORD", help="Only those with this keyword."),
     click.option("--camera", metavar="TEXT", help="Only those whose camera has this in its name."),
     click.option("--kind", type=click.Choice(["photo", "raw", "video"]), help="Only this kind of file."),
@@ -32,7 +32,8 @@ def filter_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def narrowed(collection: Collection, scope: Scope, filters: dict[str, Any]) -> Scope:
-    """A scope, with what those options say in its place."""
+    """Return a scope in which the filters that were given as options replace its own."""
+    from cbir.browsing.places import check_place
     from cbir.storage import facts, files
 
     given = {name: value for name, value in filters.items() if value is not None}
@@ -40,11 +41,13 @@ def narrowed(collection: Collection, scope: Scope, filters: dict[str, Any]) -> S
     if within is not None and not files.any_below(db, files.stored_folder(db, within)):
         raise NotFound(f"No indexed picture lies below {within}.")
     scope = replace(scope.given(within), **given)
-    if scope.facts() and (unread := facts.count_unread(db)):
+    if scope.facts() and (unread := facts.count_missing(db)):
         click.echo(
             f"The filters leave out {unread:,} files whose facts are not read yet; run `cbir index`.",
             err=True,
         )
+    elif "place" in given and (remark := check_place(db, given["place"])):
+        click.echo(remark, err=True)
     return scope
 
 

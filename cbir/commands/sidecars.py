@@ -8,14 +8,13 @@ from cbir.core.errors import CbirError, InvalidInput
 
 if TYPE_CHECKING:
     from cbir.collection import Collection
-    from cbir.ranking.scope import Within
 
 
 def export_xmp(
     collection: Collection,
     path: str,
     labels: tuple[str, ...],
-    within: Within,
+    within: str | None,
     predictions: bool | None,
     **others: Any,
 ) -> None:
@@ -27,7 +26,9 @@ def export_xmp(
             "write sidecars beside them, or another to write them there."
         )
     labelling = collection.labelling(map(collection.labelling().spelling, labels) if labels else None)
-    changed, unchanged, problems = write_sidecars(collection.db, labelling, path, within, bool(predictions))
+    changed, unchanged, problems = write_sidecars(
+        collection.db, labelling, path, within, bool(predictions), not labels
+    )
     click.echo(f"Sidecars written: {changed:,}. Up to date: {unchanged:,}.")
     for line in problems:
         click.echo(click.format_filename(line), err=True)

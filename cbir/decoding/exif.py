@@ -1,5 +1,6 @@
 """The directories of an EXIF block or a TIFF file. Pillow's reader stops at the first malformed entry."""
 
+import math
 import struct
 from contextlib import suppress
 from typing import Any, Protocol
@@ -49,7 +50,9 @@ class Directory:
             ]
             if kind not in _FRACTIONS:
                 return found
-            return [top / (bottom or 1) for top, bottom in zip(found[::2], found[1::2], strict=False)]
+            # Cameras write 0/0 for a part that they leave out.
+            pairs = zip(found[::2], found[1::2], strict=False)
+            return [top / bottom if bottom else math.nan if top else 0.0 for top, bottom in pairs]
         return []
 
     def number(self, tag: int) -> int:

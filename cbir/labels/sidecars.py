@@ -1,26 +1,27 @@
-"""Labels as XMP keywords, in sidecars. It only adds keywords, and never opens an original for writing."""
+"""Writes labels as XMP keywords in sidecars. It never opens an original for writing."""
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from cbir.core.atomic import replacing
-from cbir.core.errors import InvalidInput
+from cbir.core.paths import below_common_folder
 from cbir.decoding.companions import sidecars
 from cbir.labels.labelling import Labelling
-from cbir.metadata import xmp
-from cbir.metadata.gather import read_facts
+from cbir.metadata import xmp, xmp_writing
+from cbir.metadata.gather import embedded_description
 from cbir.metadata.values import kind_of
 from cbir.ranking.scope import Scope, Within
-from cbir.storage import files, ledger, pictures
+from cbir.storage import facts, files, ledger, pictures
 from cbir.storage.database import Database
+from cbir.storage.destinations import check_destination
 from cbir.storage.files import PathLike
 
 
 class Written(NamedTuple):
-    """How many sidecars were made or added to, and how many had it all. `problems` are lines to show."""
+    """This counts the sidecars that were written, and those up to date. `problems` are lines to show."""
 
     changed: int
     unchanged: int
@@ -31,41 +32,43 @@ def write_sidecars(
     db: Database,
     labelling: Labelling,
     folder: PathLike,
-    within: Within = None,
+    within: PathLike | None = None,
     predictions: bool = False,
+    every_label: bool = True,
 ) -> Written:
-    """Beside the files below `folder`.
+    """Bring the keywords up to date in the sidecars of the files below `folder`.
 
-    A folder that holds no indexed file gets the sidecars instead, laid out as their files are.
+    A folder that holds no indexed file gets the sidecars instead, laid out as their files are. With
+    `every_label`, the keywords of labels that were renamed or deleted go too.
     """
-    wanted = _keywords(db, labelling, within, predictions)
-    start = end = ""
+    wanted, labels = _keywords(db, labelling, within, predictions), None if every_label else labelling.labels
+    paths = sorted({*facts.latest_first(db, Scope(within).file_filter(db), b"", -1), *wanted})
     if files.any_below(db, key := files.stored_folder(db, folder)):
-        wanted = {
-            path: words for path, words in wanted.items() if Path(path).is_relative_to(os.fsdecode(key))
-        }
-    elif wanted:
-        if os.path.isfile(folder):
-            raise InvalidInput(
-                f"{os.fspath(folder)} is a file; sidecars go beside the pictures, or in a folder."
-            )
-        start, end = os.path.commonpath([os.path.dirname(path) for path in wanted]), os.fspath(folder)
-    changed, problems = [], []
-    for path, words in sorted(wanted.items()):
-        if not os.path.isfile(path) or files.picture_at(db, path) is None:
-            problems.append(f"Gone or changed since it was indexed: {path}")
+        homes = {path: Path(path).parent for path in paths if Path(path).is_relative_to(os.fsdecode(key))}
+    else:
+        check_destination(Path(folder), "folder")
+        names = below_common_folder([PurePath(path) for path in paths]) if paths else []
+        homes = {path: Path(folder, name).parent for path, name in zip(paths, names, strict=True)}
+    changed, problems, writer = [], [], db.meta("identity")
+    for path, home in homes.items():
+        words = wanted.get(path, [])
+        if not words and not sidecars(str(home / os.path.basename(path))):
             continue
-        for sidecar in _targets(db, path):
-            target = Path(end, os.path.relpath(sidecar, start)) if end else Path(sidecar)
+        if not os.path.isfile(path) or files.picture_at(db, path) is None:
+            problems += [f"Gone or changed since it was indexed: {path}"] if words else []
+            continue
+        for sidecar in map(Path, _targets(db, path)):
+            target = home / sidecar.name
             try:
-                changed.append(_add(path, target if target.exists() else Path(sidecar), target, words))
+                if words or (target.is_file() and writer.encode() in target.read_bytes()):
+                    changed.append(_update(path, sidecar, target, words, writer, labels))
             except (OSError, ValueError) as error:
                 problems.append(f"Left {target} as it was: {getattr(error, 'strerror', None) or error}.")
     return Written(sum(changed), changed.count(False), problems)
 
 
 def _keywords(db: Database, labelling: Labelling, within: Within, predictions: bool) -> dict[str, list[str]]:
-    """By path. Every copy of a picture has its labels, and a video those of all its frames."""
+    """Return each path's labels. All copies of a picture have them, and a video has those of its frames."""
     found, only = defaultdict(list), Scope().given(within).file_filter(db)
     for label in labelling.labels:
         yes = [mark.picture for mark in labelling.answers(label, within) if mark.verdict == "yes"]
@@ -89,12 +92,18 @@ def _targets(db: Database, path: str) -> Iterator[str]:
     yield from found or [f"{path}.xmp", *([f"{stem}.xmp"] if is_raw else [])]
 
 
-def _add(path: str, source: Path, target: Path, words: list[str]) -> bool:
-    old = source.read_bytes() if source.exists() else b""
-    # A sidecar's list hides the keywords in the file itself, so a new list begins with them.
-    own = () if "dc:subject" in xmp.read(old) else read_facts(path).keywords
-    new = xmp.with_keywords(old, [*own, *words])
-    if new == old and source == target:
+def _update(
+    path: str, sidecar: Path, target: Path, words: list[str], writer: str, labels: Iterable[str] | None
+) -> bool:
+    """Write `target`, which is a picture's sidecar or a copy of it, and tell whether that changed it."""
+    old = next((each.read_bytes() for each in (target, sidecar) if each.exists()), b"")
+    new = old if old.strip() else embedded_description(path)
+    if "dc:subject" not in xmp.read(new):
+        # A sidecar's list hides the keywords in the file itself, so a new list begins with them.
+        own = xmp.read(embedded_description(path))
+        new = xmp_writing.with_defaults(new, {name: own[name] for name in xmp.KEYWORD_LISTS if own.get(name)})
+    new = xmp_writing.with_keywords(new, words, writer, labels)
+    if new == old and target.exists():
         return False
     target.parent.mkdir(parents=True, exist_ok=True)
     with replacing(target) as file:

@@ -3,57 +3,104 @@
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from datetime import datetime, timedelta
 from typing import Any
 
 from cbir.core.errors import UnreadableImage
 from cbir.core.text import MAX_LENGTH
 from cbir.decoding.companions import sidecars
-from cbir.decoding.metadata import Blocks, blocks
-from cbir.metadata import iptc, xmp
-from cbir.metadata.values import Facts, key, kind_of
+from cbir.decoding.metadata import blocks
+from cbir.metadata import dates, sources, takeout, xmp_writing
+from cbir.metadata.values import PLACE_LEVELS, Facts, key, kind_of
 
 _LONGEST_CAPTION, _MOST_KEYWORDS, _LARGEST_SIDECAR = 2000, 500, 16_000_000
-_DATE = re.compile(
-    r"\s*(\d{4})(?:[-:/.]?(\d\d)(?:[-:/.]?(\d\d)(?:[T ]\s*(\d\d):?(\d\d)(?::?(\d\d))?)?)?)?(?!\d)", re.ASCII
-)
-_UNSET_CLOCKS = ("1904-01-01T00:00:00", "1970-01-01T00:00:00")
 _CAMERAS_OWN_CAPTION = re.compile(r"(?i).*digital (still )?camera|sony dsc|default|dcim[\\/].*|\W*")
-_ISO_6709 = re.compile(r"([+-]\d\d(?:\.\d+)?)([+-]\d{1,3}(?:\.\d+)?)")
-_APPLE = "com.apple.quicktime."
+
+_Sources = list[tuple[str, sources.Said]]
 
 
 def read_facts(path: str, is_video: bool = False) -> Facts:
-    """Raises OSError if the file or a sidecar cannot be read. Whatever is malformed is left out."""
-    said = []
+    """Read what a file, its sidecars and its name say of it. Whatever is malformed is left out.
+
+    Raises OSError if the file or a sidecar cannot be read.
+    """
+    said: _Sources = []
     for sidecar in sidecars(path):
         with open(sidecar, "rb") as file:
-            said.append(_of_xmp(xmp.read(file.read(_LARGEST_SIDECAR))))
-    with suppress(UnreadableImage), open(path, "rb") as file:
-        found = blocks(file)
-        said += [_of_exif(found), _of_xmp(xmp.read(found.xmp)), _of_iptc(found.iptc), _of_video(found.tags)]
+            said.append(("sidecar", sources.of_xmp(file.read(_LARGEST_SIDECAR))))
+    said += [("takeout", sources.of_takeout(takeout.read(path))), *_embedded(path)[0]]
 
-    def first[T](name: str, parse: Callable[[Any], T | None]) -> T | None:
-        values = (parse(value) for each in said for value in each.get(name, ()))
-        return next((value for value in values if value is not None), None)
-
-    places = [
-        (level, name) for level in ("spot", "town", "region", "country") if (name := first(level, _line))
-    ]
-    if position := first("position", _position):
-        from cbir.metadata.places import named  # Loads the gazetteer.
+    places = [(level, name) for level in PLACE_LEVELS if (name := _first(said, _line, level))]
+    # Degrees with no hemisphere may have lost their signs, so any other position comes before them.
+    if position := next(filter(None, _values(said, "position") + _values(said, "bare position")), None):
+        from cbir.metadata.places import named  # This loads NumPy and SciPy.
 
         places += named(*position)
-    keywords = (_line(word) for each in said for word in each.get("keywords", ()))
+    times = [
+        dates.parsed(text, source)
+        for name in ("taken", "made")
+        for source, values in said
+        for text in values.get(name, ())
+    ]
+    taken = dates.local_time(
+        list(filter(None, [*times, dates.in_name(path)])),
+        _first(said, dates.offset, "offset"),
+        position,
+        sum(_values(said, "seconds")),
+    )
+    keywords = (("keyword", word) for word in map(_line, _values(said, "keywords", "levels")) if word)
+    caption = _first(said, _caption, "caption", "title")
     return Facts(
         kind_of(path, is_video),
-        first("taken", _time) or first("made", _time),
-        _camera(first("make", _line) or "", first("model", _line) or ""),
-        first("rating", _rating),
-        first("caption", _caption),
-        tuple(word for _, word in _distinct(("keyword", word) for word in keywords if word))[:_MOST_KEYWORDS],
+        taken.time if taken else None,
+        _camera(_first(said, _line, "make") or "", _first(said, _line, "model") or ""),
+        _first(said, _rating, "rating"),
+        caption and _line(caption, _LONGEST_CAPTION),
+        tuple(word for _, word in _distinct(keywords))[:_MOST_KEYWORDS],
         _distinct(places),
+        taken.source if taken else None,
+        bool(taken and taken.is_utc),
     )
+
+
+def embedded_description(path: str) -> bytes:
+    """Return an XMP packet with the rating, the words and the credits that a file itself holds.
+
+    A program that finds a sidecar may not look in the file, so a new sidecar starts from this packet.
+    """
+    said, packet = _embedded(path)
+    rating = _first(said, _rating, "rating")
+    texts = {
+        "xmp:Rating": None if rating is None else str(rating),
+        "dc:description": _first(said, _caption, "caption"),
+        "dc:title": _first([each for each in said if each[0] != "xmp"], _caption, "title"),
+        "dc:creator": _first(said, _line, "creator"),
+        "dc:rights": _first(said, _line, "rights"),
+    }
+    packet = xmp_writing.descriptive_part(packet)
+    packet = xmp_writing.with_defaults(packet, {name: [text] for name, text in texts.items() if text})
+    keywords = filter(None, map(_line, _values(said, "keywords")))
+    return xmp_writing.with_items(packet, "dc:subject", keywords)
+
+
+def _embedded(path: str) -> tuple[_Sources, bytes]:
+    """Return what a file's own metadata says, and its XMP packet."""
+    with suppress(UnreadableImage), open(path, "rb") as file:
+        found = blocks(file)
+        return [
+            ("exif", sources.of_exif(found)),
+            ("xmp", sources.of_xmp(found.xmp)),
+            ("iptc", sources.of_iptc(found.iptc)),
+            ("video", sources.of_video(found.tags)),
+        ], found.xmp
+    return [], b""
+
+
+def _values(said: _Sources, *names: str) -> list[Any]:
+    return [value for _, values in said for name in names for value in values.get(name, ())]
+
+
+def _first[T](said: _Sources, parse: Callable[[Any], T | None], *names: str) -> T | None:
+    return next((value for value in map(parse, _values(said, *names)) if value is not None), None)
 
 
 def _distinct(named: Iterable[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
@@ -63,123 +110,18 @@ def _distinct(named: Iterable[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
     return tuple(first.values())
 
 
-def _of_exif(found: Blocks) -> dict[str, list[Any]]:
-    main, photo, gps = found.main, found.photo, found.gps
-    title, words = (main.raw(tag).decode("utf-16-le", "replace") for tag in (40091, 40094))  # Windows's.
-
-    def degrees(tag: int) -> float | None:
-        return _degrees(gps.numbers(tag), _text(gps.raw(tag - 1)))
-
-    return {
-        "taken": [_text(photo.raw(36867)), _text(main.raw(36867))],
-        "made": [_text(photo.raw(36868))],
-        "make": [_text(main.raw(271))],
-        "model": [_text(main.raw(272))],
-        "rating": [main.number(18246) or ""],
-        "caption": [_text(main.raw(270)), title],
-        "keywords": words.split(";"),
-        "position": [] if gps.raw(9).startswith(b"V") else [(degrees(2), degrees(4))],  # V: it had no fix.
-    }
-
-
-def _of_xmp(values: dict[str, list[str]]) -> dict[str, list[Any]]:
-    def get(*names: str) -> list[str]:
-        return [value for name in names for value in values.get(name, ())]
-
-    def degrees(name: str) -> float | None:
-        text = "".join(get(name)[:1]).strip()
-        return _degrees([float(part) for part in re.findall(r"-?\d+(?:\.\d+)?", text)], text[-1:])
-
-    return {
-        "taken": get("exif:DateTimeOriginal", "photoshop:DateCreated"),
-        "made": get("xmp:CreateDate"),
-        "make": get("tiff:Make"),
-        "model": get("tiff:Model"),
-        "rating": get("xmp:Rating"),
-        "caption": get("dc:description", "dc:title", "photoshop:Headline"),
-        "keywords": [
-            part
-            for name, separator in xmp.KEYWORD_LISTS.items()
-            for word in get(name)
-            if not word.startswith(("darktable|", "_Digikam_Internal_Tags_"))
-            for part in word.split(separator or "\0")
-        ],
-        "position": [(degrees("exif:GPSLatitude"), degrees("exif:GPSLongitude"))],
-        "spot": get("Iptc4xmpCore:Location"),
-        "town": get("photoshop:City"),
-        "region": get("photoshop:State"),
-        "country": get("photoshop:Country"),
-    }
-
-
-def _of_iptc(data: bytes) -> dict[str, list[Any]]:
-    values = iptc.read(data)
-
-    def get(*numbers: int) -> list[str]:
-        return [_text(value) for number in numbers for value in values.get(number, ())]
-
-    return {
-        "taken": [f"{day}T{''.join(get(iptc.TIME)[:1])}" for day in get(iptc.DATE)],
-        "caption": get(iptc.CAPTION, iptc.HEADLINE),
-        "keywords": get(iptc.KEYWORDS),
-        "spot": get(iptc.LOCATION),
-        "town": get(iptc.CITY),
-        "region": get(iptc.STATE),
-        "country": get(iptc.COUNTRY),
-    }
-
-
-def _of_video(tags: dict[str, str]) -> dict[str, list[Any]]:
-    def get(*names: str) -> list[str]:
-        return [tags[name] for name in names if name in tags]
-
-    created = get("creation_time")
-    # That is a camera's local time, but a phone's UTC. Some phones say how far their own clock was from it.
-    for offset in get("com.samsung.android.utc_offset"):
-        with suppress(ValueError, IndexError, OverflowError):
-            ahead = datetime.strptime(offset, "%z").utcoffset() or timedelta()
-            created = [(datetime.fromisoformat(created[0]) + ahead).isoformat()]
-    positions = map(_ISO_6709.match, get(_APPLE + "location.iso6709", "location"))
-    return {
-        "taken": get(_APPLE + "creationdate"),
-        "made": get("date") + created,
-        "make": get(_APPLE + "make", "make", "com.android.manufacturer"),
-        "model": get(_APPLE + "model", "model", "com.android.model"),
-        "caption": get(_APPLE + "description", "description", _APPLE + "title", "title"),
-        "keywords": [word for each in get(_APPLE + "keywords", "keywords") for word in each.split(",")],
-        "position": [(float(found[1]), float(found[2])) for found in positions if found],
-    }
-
-
-def _text(data: bytes) -> str:
-    """Files rarely declare their encoding, and what is valid UTF-8 is hardly ever anything else."""
-    data = data.partition(b"\0")[0]
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")
+def _printable(text: str) -> str:
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufffe\uffff]", " ", text).strip()
 
 
 def _line(text: str, longest: int = MAX_LENGTH) -> str | None:
-    return " ".join(re.sub(r"[\x00-\x1f\x7f\ud800-\udfff]", " ", text).split())[:longest].rstrip() or None
+    return " ".join(_printable(text).split())[:longest].rstrip() or None
 
 
 def _caption(text: str) -> str | None:
+    """Return a caption whole, unless it is what a camera writes when it has none."""
     line = _line(text, _LONGEST_CAPTION)
-    return line if line and not _CAMERAS_OWN_CAPTION.fullmatch(line) else None
-
-
-def _time(text: str) -> str | None:
-    """As it is written: any time zone that follows is ignored. Zeros stand for an unknown month or day."""
-    if not (found := _DATE.match(text)):
-        return None
-    parts = [int(part) for part in found.groups() if part]
-    parts = parts[: (parts[:3].index(0) if 0 in parts[:3] else None)]
-    try:
-        whole = datetime(*parts, *[1] * (3 - len(parts))).isoformat()  # type: ignore[arg-type]
-    except ValueError:
-        return None
-    return None if not parts or parts[0] < 1000 or whole in _UNSET_CLOCKS else whole[: 1 + 3 * len(parts)]
+    return _printable(text) if line and not _CAMERAS_OWN_CAPTION.fullmatch(line) else None
 
 
 def _rating(value: object) -> int | None:
@@ -187,19 +129,6 @@ def _rating(value: object) -> int | None:
 
 
 def _camera(make: str, model: str) -> str | None:
-    """Most models begin with their maker, whose name is often a company's in full."""
+    """Name a camera. Most models begin with their maker, whose name is often a company's in full."""
     maker = make.split(" ")[0].rstrip(",")
     return (model if maker.lower() in model.lower() else f"{maker} {model}").strip()[:MAX_LENGTH] or None
-
-
-def _degrees(parts: list[float], side: str) -> float | None:
-    total = sum(part / 60**i for i, part in enumerate(parts[:3]))
-    return None if not parts else -abs(total) if side.upper().startswith(("S", "W")) else total
-
-
-def _position(pair: tuple[float | None, float | None]) -> tuple[float, float] | None:
-    """A receiver that has no fix writes zeros."""
-    north, east = pair
-    if north is None or east is None or not (abs(north) <= 90 and abs(east) <= 180) or north == east == 0:
-        return None
-    return north, east

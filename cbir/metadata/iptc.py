@@ -2,17 +2,9 @@
 
 from collections import defaultdict
 
-KEYWORDS, DATE, TIME, CITY, LOCATION, STATE, COUNTRY, HEADLINE, CAPTION = (
-    25,
-    55,
-    60,
-    90,
-    92,
-    95,
-    101,
-    105,
-    120,
-)
+KEYWORDS, DATE, TIME, BYLINE = 25, 55, 60, 80
+CITY, LOCATION, STATE, COUNTRY = 90, 92, 95, 101
+HEADLINE, COPYRIGHT, CAPTION = 105, 116, 120
 
 
 def read(data: bytes) -> dict[int, list[bytes]]:

@@ -1,10 +1,13 @@
 """The facts of the searchable files. Triggers on `files` say which are to be read, and drop the rest."""
 
 import os
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from cbir.metadata.values import PLACE_LEVELS, Facts, bounds, key
-from cbir.storage import captions
+from cbir.metadata import takeout
+from cbir.metadata.periods import bounds
+from cbir.metadata.values import PLACE_LEVELS, Facts, Known, Place, key, places_of
+from cbir.storage import captions, places
 from cbir.storage.database import Database
 from cbir.storage.files import ALL, NAMED_LIKE, Filter, fields_of, name_key, named_like
 
@@ -18,6 +21,11 @@ def count_unread(db: Database) -> int:
     return db.value("SELECT count(*) FROM unread")
 
 
+def count_missing(db: Database) -> int:
+    """Count the files that no filter can pass, because their facts have never been read."""
+    return db.value("SELECT count(*) FROM unread WHERE file NOT IN (SELECT file FROM facts)")
+
+
 def unread(db: Database, after: bytes, limit: int) -> list[tuple[bytes, bool]]:
     """Paths, each with whether it is a video's."""
     return db.rows(
@@ -27,43 +35,61 @@ def unread(db: Database, after: bytes, limit: int) -> list[tuple[bytes, bool]]:
     )
 
 
-def doubt(db: Database, stem: bytes) -> None:
-    """Have the facts read again of the files that a sidecar with this stem may speak of."""
-    sql = f"INSERT OR IGNORE INTO unread SELECT path FROM searchable WHERE {NAMED_LIKE}"
-    db.rows(sql, *named_like(stem))
+def doubt_beside(db: Database, path: bytes) -> None:
+    """Have the facts read again of the files that this one may be a sidecar of."""
+    stem, suffix = os.path.splitext(path)
+    sql = "INSERT OR IGNORE INTO unread SELECT path FROM searchable WHERE "
+    if suffix.lower() == b".xmp":
+        db.rows(sql + NAMED_LIKE, *named_like(stem))
+    elif suffix == b".json":
+        start = os.fsencode(takeout.start_of_names(os.fsdecode(path)))
+        in_folder = "path >= ?1 AND path < ?2 AND NOT instr(substr(path, length(?1) + 1), ?3)"
+        db.rows(sql + in_folder, start, start + b"\xff", os.fsencode(os.sep))
 
 
-def put(db: Database, path: bytes, facts: Facts, final: bool = True) -> None:
-    """Facts that are not `final` only fill a gap, and the file stays unread."""
+def put(
+    db: Database, path: bytes, facts: Facts, final: bool = True, known: Mapping[Place, Known] | None = None
+) -> None:
+    """Store a file's facts. Those that are not `final` only fill a gap, and the file stays unread.
+
+    `known` is what a gazetteer says of its places.
+    """
     old = of(db, path)
     if final:
         db.rows("DELETE FROM unread WHERE file = ?", path)
-    if old == facts or (old and not final):
+    if (old and not final) or (
+        old == facts and not db.value("SELECT migrated FROM facts WHERE file = ?", path)
+    ):
         return
     db.rows("DELETE FROM facts WHERE file = ?", path)
     fact = db.value(
-        "INSERT INTO facts VALUES (NULL, ?, ?, ?, ?, ?) RETURNING id",
+        """INSERT INTO facts (file, name, taken, rating, caption, taken_from, is_utc)
+           VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id""",
         *(path, name_key(os.path.basename(os.fsdecode(path))), facts.taken, facts.rating, facts.caption),
+        *(facts.taken_from, facts.is_utc),
     )
-    tags = [("kind", facts.kind), ("camera", facts.camera), *facts.places]
-    tags += [("keyword", word) for word in facts.keywords]
-    rows = [(fact, field, key(field, value), value) for field, value in tags if value]
-    db.for_each("INSERT INTO tags VALUES (?, ?, ?, ?)", rows)
+    tags: list[tuple[str, str | None, int | None]] = [
+        ("kind", facts.kind, None),
+        ("camera", facts.camera, None),
+    ]
+    for place in places_of(facts):
+        tags.append((place.level, place.name, places.put(db, place, (known or {}).get(place, Known()))))
+    tags += [("keyword", word, None) for word in facts.keywords]
+    rows = [(fact, field, key(field, value), value, place) for field, value, place in tags if value]
+    db.for_each("INSERT INTO tags VALUES (?, ?, ?, ?, ?)", rows)
     captions.put(db, fact, facts)
     db.touch()
 
 
 def of(db: Database, path: bytes) -> Facts | None:
-    for fact, taken, rating, caption in db.rows(
-        "SELECT id, taken, rating, caption FROM facts WHERE file = ?", path
+    for fact, taken, rating, caption, taken_from, is_utc in db.rows(
+        "SELECT id, taken, rating, caption, taken_from, is_utc FROM facts WHERE file = ?", path
     ):
         tags = db.rows("SELECT field, value FROM tags WHERE fact = ? ORDER BY rowid", fact)
         keywords = tuple(value for field, value in tags if field == "keyword")
-        places = tuple(tag for tag in tags if tag[0] in PLACE_LEVELS)
-        single = dict(tags)
-        return Facts(
-            single.get("kind", "photo"), taken, single.get("camera"), rating, caption, keywords, places
-        )
+        named = tuple(tag for tag in tags if tag[0] in PLACE_LEVELS)
+        kind, camera = dict(tags).get("kind", "photo"), dict(tags).get("camera")
+        return Facts(kind, taken, camera, rating, caption, keywords, named, taken_from, bool(is_utc))
     return None
 
 
@@ -91,10 +117,10 @@ def counts(db: Database, by: str, only: Filter, limit: int = -1, containing: str
     else:
         found = db.rows(
             f"""SELECT min(value), count(DISTINCT fact) AS files FROM tags
-                WHERE {fields_of(by)} AND instr(key, ?)
+                WHERE {fields_of(by)} AND (instr(key, ?) OR place IN ({places.CONTAINING}))
                 AND {"1" if only == ALL else f"fact IN (SELECT id FROM facts WHERE {where})"}
                 GROUP BY key ORDER BY files DESC, key LIMIT ?""",
-            *(key(by, containing), *parameters, limit),
+            *(*[key(by, containing)] * 2, *parameters, limit),
         )
     return list(map(Count._make, found))
 

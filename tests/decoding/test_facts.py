@@ -29,7 +29,7 @@ def saved(path):
 @pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "tif", "heic", "avif", "jxl", "jp2"])
 def test_every_format_gives_the_same_facts_in_local_time(tmp_path, suffix):
     facts = read_facts(str(saved(tmp_path / f"a.{suffix}")))
-    assert facts[:-1] == ("photo", "2017-12-31T23:30:00", "NIKON D70", 4, "At the fair", ("ló", "<b>&"))
+    assert facts[:6] == ("photo", "2017-12-31T23:30:00", "NIKON D70", 4, "At the fair", ("ló", "<b>&"))
     assert facts.places[-3:] == (("town", "Budapest"), ("region", "Budapest"), ("country", "Hungary"))
 
 
@@ -38,7 +38,7 @@ def test_iptc_in_either_encoding(tmp_path, charset):
     tags = ("Keywords=fête", "DateCreated=1965:06:00", "City=Orléans", "Caption-Abstract=Une fête")
     path = photo(tmp_path / "a.jpg", 0, "m", *(f"IPTC:{each}" for each in (charset, *tags)))
     assert read_facts(str(path)) == Facts(
-        "photo", "1965-06", None, None, "Une fête", ("fête",), (("town", "Orléans"),)
+        "photo", "1965-06", None, None, "Une fête", ("fête",), (("town", "Orléans"),), "iptc"
     )
 
 
