@@ -25,10 +25,11 @@ def click_the_sign(page: Page, box: list[float]) -> None:
     page.get_by_role("button", name=EXAMPLE, exact=True).click()
     viewer = page.get_by_role("dialog")
     expect(viewer.get_by_role("button", name="Part 1 of")).to_be_attached()
-    lens = viewer.locator(".lens")
-    area = lens.bounding_box()
+    picture = viewer.get_by_role("group", name="Parts of the picture")
+    picture.hover()  # This waits until the viewer has stopped moving.
+    area = picture.bounding_box()
     x, y = (box[0] + box[2]) / 2 * area["width"], (box[1] + box[3]) / 2 * area["height"]
-    lens.click(position={"x": x, "y": y}, force=True)
+    picture.click(position={"x": x, "y": y})
 
 
 def answer_a_question(page: Page, with_sign: set[str]) -> None:
