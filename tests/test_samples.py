@@ -51,7 +51,10 @@ def test_a_few_answers_find_one_kind_of_small_sign_in_stills_and_in_the_video(tr
     assert len(found) >= len(boxes) - 2
     assert [hit.time >= 4 for hit in best if hit.time is not None] == [True]
 
-    trails.labelling().add_from_search(search, "warning")
+    labelling = trails.labelling()
+    labelling.add_from_search(search, "warning")
+    for answer in labelling.answers("warning"):
+        labelling.complete(answer.path)
     export = [
         "labels",
         "export",

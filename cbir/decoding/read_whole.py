@@ -55,7 +55,8 @@ def read_jpeg_2000(file: BinaryIO, allowance: Allowance) -> Frame:
     colour = find(header, b"colr")
     if colour[:1] == b"\1" and colour[3:7] == b"\0\0\0\x0c":
         raster = replace(raster, mode="CMYK")
-    return replace(raster.reduce(target), profile=bytes(colour[3:]) if colour[:1] in (b"\2", b"\3") else None)
+    frame, profile = raster.reduce(target), bytes(colour[3:]) if colour[:1] in (b"\2", b"\3") else None
+    return replace(frame, profile=profile, partial=frame.partial or channels > 4)
 
 
 def read_jpeg_xl(file: BinaryIO, allowance: Allowance) -> Frame:
@@ -68,7 +69,7 @@ def read_jpeg_xl(file: BinaryIO, allowance: Allowance) -> Frame:
     samples = imagecodecs.jpegxl_decode(data, index=0, keeporientation=True, numthreads=1)
     # Of the extra channels, such as a depth map, only the first alpha is a part of the picture.
     alpha = [i for i, kind in enumerate(extras, colours) if kind == JPEGXL.CHANNEL.ALPHA][:1]
-    if len(extras) > len(alpha):
+    if has_spare := len(extras) > len(alpha):
         samples = np.take(samples, [*range(colours), *alpha], axis=2)
     primaries, transfer = info["primaries"], info["transfer"]
     if transfer in (None, JPEGXL.TRANSFER_FUNCTION.GAMMA) or primaries == JPEGXL.PRIMARIES.CUSTOM:
@@ -77,4 +78,5 @@ def read_jpeg_xl(file: BinaryIO, allowance: Allowance) -> Frame:
         convert, profile = from_code_points(primaries, transfer), None
     white = 1 if samples.dtype.kind == "f" else 2 ** info["bitspersample"] - 1
     frame = Raster.of(samples, white, convert).reduce(target)
-    return replace(frame, several=info["animation"], orientation=info["orientation"], profile=profile)
+    frame = replace(frame, profile=profile, partial=frame.partial or has_spare)
+    return replace(frame, several=info["animation"], orientation=info["orientation"])

@@ -93,8 +93,14 @@ def test_a_jpeg_xl_has_the_colours_that_it_states(signal, colours, distance):
 
 @pytest.mark.parametrize("spare", [1, 3])
 def test_a_jpeg_xls_spare_channels_are_not_taken_for_alpha(spare):
-    samples = np.dstack([CLEAN, *[GREY] * spare])
-    assert error(bytes(imagecodecs.jpegxl_encode(samples, photometric="rgb", extrasample=0))) == 0
+    one, other = (
+        bytes(
+            imagecodecs.jpegxl_encode(np.dstack([CLEAN, *[depth] * spare]), photometric="rgb", extrasample=0)
+        )
+        for depth in (GREY, 255 - GREY)
+    )
+    assert error(one) == error(other) == 0
+    assert decode(one).essence != decode(other).essence
 
 
 def test_an_animated_jpeg_xl_shows_its_first_frame():
