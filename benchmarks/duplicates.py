@@ -67,6 +67,9 @@ def edits(data, preset, each=40):
     found = {frozenset(pair): group.kind for group in groups for pair in combinations(group.files, 2)}
     report("cbir", found, truth, seconds)
     print("  kinds:", dict(Counter((name, found[pair]) for pair, name in truth.items() if pair in found)))
+    named = [group.best for group in groups if group.best and frozenset(group.files) in truth]
+    wrong = sum(Path(best).parent == folder for best in named)
+    print(f"  originals named: {len(named) - wrong} rightly, {wrong} wrongly")
     print("  others:", [(kind, *pair) for pair, kind in found.items() if pair not in truth])
     peer([*map(str, originals), *map(str, folder.iterdir())], truth)
 
