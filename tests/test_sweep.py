@@ -161,6 +161,12 @@ def test_an_enlargement_and_a_plain_resave_are_copies_of_the_original(folder):
     }
 
 
+def test_dates_in_names_do_not_part_copies(folder):
+    Image.fromarray(still(0)).save(folder / "IMG_20200607_081530.jpg", quality=95)
+    Image.open(folder / "IMG_20200607_081530.jpg").save(folder / "IMG_20210912_174501.jpg", quality=70)
+    assert report(indexed(folder)) == [("resized", ["IMG_20200607_081530.jpg", "IMG_20210912_174501.jpg"])]
+
+
 def test_files_that_differ_in_what_is_not_shown_are_no_duplicates(folder):
     for name, pair in alike_files().items():
         first, second = map(decode, pair)

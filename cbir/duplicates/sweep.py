@@ -204,7 +204,8 @@ def _stem(file: Stocked) -> str:
 
 def _seconds_between(one: Stocked, other: Stocked) -> float | None:
     """Return the time between two files by one camera's clock, if both show it."""
-    if one.is_video and not one.camera:  # A converter may write the time at which it ran.
+    # A file's name, or a converted video, may give the time at which the copy was made.
+    if "name" in (one.taken_from, other.taken_from) or (one.is_video and not one.camera):
         return None
     if one.camera != other.camera or not (one.taken and other.taken and one.taken[17:] and other.taken[17:]):
         return None

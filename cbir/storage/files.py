@@ -9,7 +9,9 @@ from cbir.core.errors import InvalidInput
 from cbir.core.moments import at, time_of
 from cbir.core.paths import true_case
 from cbir.core.text import folded
-from cbir.metadata.values import PLACE_LEVELS, bounds, key
+from cbir.metadata.periods import bounds
+from cbir.metadata.values import PLACE_LEVELS, key
+from cbir.storage import places
 from cbir.storage.database import IN_LIST, Database, as_list
 
 if TYPE_CHECKING:  # Comparing a folder with the collection needs no NumPy.
@@ -64,9 +66,12 @@ class Filter(NamedTuple):
         for field in TAGGED:
             if value := getattr(self, field):
                 tagged = f"{fields_of(field)} AND {'instr(key, ?)' if field == 'camera' else 'key = ?'}"
+                wanted = key(field, value)
+                if field == "place":
+                    tagged, wanted = f"tags.place IN ({places.NAMED})", places.readings(value)
                 one = f"EXISTS (SELECT 1 FROM tags WHERE fact = facts.id AND {tagged})"
                 every = f"facts.id IN (SELECT fact FROM tags WHERE {tagged})"
-                tests.append((one if by_picture else every, (key(field, value),)))
+                tests.append((one if by_picture else every, (wanted,)))
         if tests:
             where, parameters = _all_of(tests)
             one = f"EXISTS (SELECT 1 FROM facts WHERE file = path AND {where})"

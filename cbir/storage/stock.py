@@ -27,6 +27,7 @@ class Stocked(NamedTuple):
     is_video: bool
     taken: str | None
     camera: str | None
+    taken_from: str | None
     outdated: bool
 
     @property
@@ -49,7 +50,7 @@ def holding(db: Database, ids: Ids, only: Filter) -> list[Stocked]:
     where, parameters = only.sql(by_picture=True)
     found = db.rows(
         f"""SELECT path, picture, digest, width, height, size, mtime_ns, content, time IS NOT NULL, taken,
-                   {_TAG.format("camera")}, outdated
+                   {_TAG.format("camera")}, taken_from, outdated
             FROM files JOIN pictures ON pictures.id = picture LEFT JOIN facts ON file = path
             WHERE present AND frame = 0 AND picture {IN_LIST} AND {where}""",
         *(as_list(ids), *parameters),
