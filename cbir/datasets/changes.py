@@ -8,8 +8,7 @@ from itertools import takewhile
 from math import sumprod
 from typing import NamedTuple
 
-from cbir.concepts.answers import _refused as refusing
-from cbir.concepts.answers import apart_from
+from cbir.concepts.answers import apart_from, refusing
 from cbir.core.boxes import Box
 from cbir.core.errors import InvalidInput
 from cbir.core.text import checked_text, folded
