@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from cbir.browsing.phrases import understand
+from cbir.browsing.places import check_place
 from cbir.core.boxes import Box, checked_box
 from cbir.core.errors import InvalidInput
 from cbir.core.presets import Preset
@@ -82,7 +83,7 @@ class Collection:
         if scope.label is not None:
             wider = self.corpus(replace(scope, label=None))
             return wider.narrowed(np.sort(self.labelling().having(scope.label, wider)), wider.filter)
-        only = scope.file_filter(self.db)
+        only = self.file_filter(scope)
         return everything.narrowed(np.unique(np.array(files.pictures(self.db, only), np.int64)), only)
 
     def _forget(self) -> None:
@@ -105,6 +106,8 @@ class Collection:
 
     def file_filter(self, within: Within) -> files.Filter:
         scope = Scope().given(within)
+        if scope.place is not None:
+            check_place(self.db, scope.place)
         among = None if scope.label is None else as_list(self.corpus(scope).ids)
         return scope.file_filter(self.db)._replace(among=among)
 

@@ -19,9 +19,9 @@ _PREVIEW_SIDE = 2048
 
 class FileFacts(Output):
     path: Path
-    taken: str | None = Field(
-        description="By the camera's clock; as much of 2017-06-01T12:30:00 as is known."
-    )
+    taken: str | None = Field(description="The local time; as much of 2017-06-01T12:30:00 as is known.")
+    taken_from: str | None = Field(description="One of exif, xmp, iptc, video, sidecar, takeout and name.")
+    is_utc: bool = Field(description="Whether `taken` is in UTC, because nothing told the time zone.")
     places: list[str] = Field(description="The narrowest first.")
     camera: str | None
     rating: int | None

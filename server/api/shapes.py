@@ -42,7 +42,7 @@ class InFolder(Input):
 
 
 class Filters(BaseModel):
-    taken: Text = Field("", description="Such as 2017, 2017-06 or 2017-06-01..2018, by the camera's clock.")
+    taken: Text = Field("", description="Such as 2017, May 2017 or 2017-06-01..2018, in local time.")
     place: Text = Field("", description="A town, a region or a country.")
     keyword: Text = ""
     camera: Text = Field("", description="A part of its name.")
