@@ -13,7 +13,7 @@ from cbir.searching.listing import Listing
 from cbir.searching.marking import Said
 from cbir.storage.fingerprints import Fingerprints
 from indexer import index_folders
-from tests.archive import shots, still, video
+from tests.archive import photo, shots, still, video
 
 
 def letter(seed):
@@ -149,6 +149,14 @@ def test_a_video_is_folded_only_under_its_own_copy(tmp_path, fold):
         ["clip"],
         ["whole again", "whole"],
     ]
+
+
+def test_a_cameras_file_leads_a_larger_copy_that_has_lost_its_metadata(tmp_path):
+    original = photo(tmp_path / "photos" / "original.jpg", 0, "Model=X100")
+    Image.open(original).resize((512, 384)).save(original.with_name("copy.png"))
+    index_folders([original.parent], tmp_path / "store", preset="classic", workers=1)
+    with Collection.open(tmp_path / "store") as collection:
+        assert names(collection.search(photo(tmp_path / "example.png")).results(2)) == ["original", "copy"]
 
 
 def test_scanning_and_hashing_find_the_same_near_prints(collection):

@@ -39,7 +39,10 @@ class Duplicates:
         self.prints.hash()
 
     def groups(self, ids: Ids) -> dict[int, list[int]]:
-        """For each picture that has searchable copies: them and it, the best first."""
+        """Return the group of each picture that has searchable copies.
+
+        One that names its camera comes first, and then the largest. A search cannot wait for `origins`.
+        """
         generation = self._db.generation
         groups: dict[int, list[int]] = {}
         for picture in self.prints.near(ids, _MOST_BITS):
@@ -47,7 +50,9 @@ class Duplicates:
                 while source := self._source(own, generation):
                     own = source
                 members = sorted(
-                    self._made_from(own, generation), key=lambda each: each.quality, reverse=True
+                    self._made_from(own, generation),
+                    key=lambda each: (each.has_camera, each.quality),
+                    reverse=True,
                 )
                 group = [each.id for each in members]
                 groups |= dict.fromkeys(group if len(group) > 1 else [], group)

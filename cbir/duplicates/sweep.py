@@ -56,6 +56,7 @@ class Sweep:
         )
         self._read = lru_cache(16)(lambda path: Compared.of(path, edits.COMPARED_SIDE))
         self._judges, self._found = Judges(self._view), list[Group]()
+        self._shared: set[int] = set()  # Files with different bytes hold these pictures.
 
     @one_thread
     def groups(self, on_progress: Callable[[int, int], object]) -> list[Group]:
@@ -63,6 +64,8 @@ class Sweep:
         ids = [np.unique(np.array(stock.stills(db, side), np.int64)) for side in self._sides]
         resized, pairs = self._copies.groups(np.unique(np.concatenate(ids))), self._candidates(ids)
         held = self._on_disk({*stock.repeated_or_videos(db), *resized, *chain(*pairs)})
+        forms = Counter(picture for picture, _ in {(each.id, each.content) for each in held})
+        self._shared = {picture for picture, count in forms.items() if count > 1}
         families = self._merged("exact", self._exact(held))
         families = self._merged("metadata", _gathered(families, lambda file: self._own_key(file) or file.id))
         stills = [family for family in families if not family[0].is_video]
@@ -74,18 +77,17 @@ class Sweep:
 
     def _exact(self, held: list[Stocked]) -> list[list[_Family]]:
         """Gather the files that have the same bytes, or the same pixels and nothing else."""
-        same_bytes = _gathered([(each,) for each in held], lambda file: file.content)
-        forms = Counter(members[0][0].id for members in same_bytes)
         found = defaultdict[Hashable, list[_Family]](list)
-        for members in same_bytes:
+        for members in _gathered([(each,) for each in held], lambda file: file.content):
             file = members[0][0]
-            is_bare = forms[file.id] > 1 and not self._own_key(file) and evidence.is_bare(file.path)
+            is_bare = file.id in self._shared and not self._own_key(file) and evidence.is_bare(file.path)
             found[file.id if is_bare else file.content] += members
         return list(found.values())
 
     def _own_key(self, file: Stocked) -> bytes | None:
         """Return a key that only the same bytes share, for a file that its picture does not stand for."""
-        if file.outdated and not file.is_video:  # An older cbir gave some different files one picture.
+        # An older cbir gave some different files one picture.
+        if file.outdated and file.id in self._shared and not file.is_video:
             with suppress(UnreadableImage):
                 read = self._read(file.path)
                 if read.hides_more or read.alpha is not None:

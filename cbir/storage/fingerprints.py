@@ -20,13 +20,14 @@ _TURNED_BITS, _TURNED_NEAREST = 56, 4
 
 
 class Version(NamedTuple):
-    """A searchable picture, and the size of its largest file."""
+    """This is a searchable picture, with the size of its largest file and whether any names a camera."""
 
     id: int
     digest: str
     width: int
     height: int
     size: int
+    has_camera: bool
 
     @property
     def quality(self) -> tuple[int, int, str]:
@@ -35,8 +36,11 @@ class Version(NamedTuple):
 
 def versions(db: Database, ids: Ids) -> dict[int, Version]:
     found = db.rows(
-        "SELECT picture, digest, width, height, max(size) FROM files JOIN pictures ON pictures.id = picture "
-        f"WHERE present AND picture {IN_LIST} GROUP BY picture",
+        f"""SELECT picture, digest, width, height, max(size), max(EXISTS (
+                SELECT 1 FROM facts CROSS JOIN tags ON fact = facts.id
+                WHERE file = path AND field = 'camera'))
+            FROM files JOIN pictures ON pictures.id = picture
+            WHERE present AND picture {IN_LIST} GROUP BY picture""",
         as_list(ids),
     )
     return {row[0]: Version(*row) for row in found}
