@@ -102,7 +102,8 @@ def _stands(words: list[str], reading: _Reading, readings: list[_Reading]) -> bo
         return not (start and _is_described(words, start, "place"))
     ends_phrase = (
         reading.end == len(words)
-        or words[reading.end - 1].endswith(",")
+        # A capital after the comma is a wider place, as in "London, Ontario", which this one is not in.
+        or (words[reading.end - 1].endswith(",") and not words[reading.end][0].isupper())
         or bool(_LINK.fullmatch(words[reading.end]))
         or any(each.start == reading.end and not each.bare for each in others)
     )
@@ -142,9 +143,11 @@ def _readings(db: Database, words: list[str], start: int, end: int) -> Iterator[
     elif not _is_described(words, start, "place") and (found := places.find(db, phrase)):
         is_long, is_plain = len(phrase) >= _SHORTEST_BARE_NAME or phrase.isupper(), not _is_ordinary(phrase)
         is_capital = phrase[0].isupper() and not _TIME_OF_YEAR.fullmatch(phrase)
-        if (is_plain and is_long) or (is_capital and found[0].famous) or (is_capital and start):
-            is_alone = bool(_FILLER.fullmatch(" ".join(words[:start] + words[end:])))
-            yield _Reading(start, end, "place", _spelt(db, phrase, found), True, is_plain or is_alone)
+        if (is_plain and is_long) or is_capital:
+            is_alone = _FILLER.fullmatch(" ".join(words[:start] + words[end:]))
+            # A phone gives any first word a capital.
+            is_clear = is_plain or bool(is_alone and (start or found[0].famous))
+            yield _Reading(start, end, "place", _spelt(db, phrase, found), True, is_clear)
 
 
 def _period(db: Database, phrase: str) -> str | None:

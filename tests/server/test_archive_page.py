@@ -61,7 +61,7 @@ def server(store):
             (text, text, {})
             for text in (
                 *("a turkey", "turkey", "roast Turkey", "stuffing in a turkey", "a woman in reading glasses"),
-                *("a 2017 calendar", "horses in Paris", "horses in 1999", "video game", 'a sign "in Turkey"'),
+                *("a 2017 calendar", "horses in Paris", "video game", 'a sign "in Turkey"'),
                 *("a fair", "a man shot with a can"),
             )
         ),
@@ -140,6 +140,30 @@ def test_the_timeline_and_chips_narrow_browsing(page, server):
     page.get_by_role("searchbox").fill("in Turkey")
     page.keyboard.press("Enter")
     expect(page.locator(".chip")).to_have_text("PlaceTurkey")
+
+
+def test_the_date_field_takes_what_its_chip_shows_and_explains_the_rest(page, server):
+    page.goto(server.url)
+    for typed, listed in (("June 2017", 1), ("Until July 2017", 1), ("Since 1 August 2017", 3)):
+        press(page, "Date")
+        field = page.get_by_role("textbox", name="Date")
+        field.fill("31 June 2017")
+        field.press("Enter")
+        expect(page.locator("dialog").get_by_role("alert")).to_contain_text("not a date")
+        field.fill(typed)
+        field.press("Enter")
+        expect_listed(page, listed)
+        press(page, f"Remove the filter Date: {typed}")
+
+
+def test_the_place_field_takes_any_name_of_a_place(page, server):
+    page.goto(server.url)
+    press(page, "Place")
+    page.get_by_role("textbox", name="Place").fill("Firenze, Italia")
+    page.keyboard.press("Enter")
+    expect(page.locator(".chip")).to_have_text("PlaceFlorence")
+    page.locator(RESULTS).click()
+    expect(page.locator(".said")).to_contain_text("From EXIF")
 
 
 def test_a_search_shows_its_filters_as_chips(page, server):

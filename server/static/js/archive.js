@@ -70,6 +70,21 @@ function player({ card, stage, signal }) {
   return h("div.video", null, toggle, advice, frames);
 }
 
+const DATE_SOURCES = {
+  exif: "EXIF",
+  xmp: "the file's XMP",
+  iptc: "IPTC",
+  video: "the video's tags",
+  sidecar: "an XMP sidecar",
+  takeout: "Google Takeout",
+  name: "the file's name",
+};
+
+function dateSource({ taken_from: source, is_utc: isUtc }) {
+  const zone = isUtc ? ", in UTC; its time zone is not known" : "";
+  return source && [h("br"), h("small", null, `From ${DATE_SOURCES[source]}${zone}`)];
+}
+
 function facts({ card, details }) {
   const list = h("dl.facts.said");
   const fact = (name, ...values) => values[0] && [h("dt", null, name), h("dd", null, values)];
@@ -82,7 +97,7 @@ function facts({ card, details }) {
     fill(
       list,
       fact("Caption", caption),
-      fact("Taken", taken && filter("taken", taken.slice(0, 10), date(taken))),
+      fact("Taken", taken && filter("taken", taken.slice(0, 10), date(taken)), dateSource(own)),
       fact("Place", ...filters("place", places)),
       fact("Keywords", ...filters("keyword", keywords)),
       fact("Camera", camera && filter("camera", camera)),

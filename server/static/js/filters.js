@@ -26,10 +26,12 @@ export const setFacts = (query) =>
 
 export const NO_FACTS = Object.fromEntries(FACTS.map((name) => [name, ""]));
 
+/** A period in words that the date field takes back. An address may hold one in words already. */
 function period(value) {
+  if (!/^[\d.-]+$/.test(value)) return value;
   const [from, to] = value.split("..").map((end) => end && date(end));
   if (to === undefined) return from;
-  return from && to ? `${from} to ${to}` : from ? `From ${from}` : `Until ${to}`;
+  return from && to ? `${from} to ${to}` : from ? `Since ${from}` : `Until ${to}`;
 }
 
 export const wording = (name, value) =>
@@ -71,9 +73,10 @@ export function years(months) {
 const pick = (by, filters) =>
   dialog(NAMES[by], (finish) => {
     const list = h("div.choices.counted");
+    const problem = h("p", { role: "alert", hidden: true });
     const input = h("input", {
       "aria-label": NAMES[by],
-      placeholder: by === "taken" ? "2017, 2017-06 or 2017-06-01..2018" : "Type to narrow the list",
+      placeholder: by === "taken" ? "2017, May 2017 or 2016 to 2018" : "Type to narrow the list",
       maxlength: 200,
       autofocus: true,
       oninput: show,
@@ -85,26 +88,44 @@ const pick = (by, filters) =>
         h("b", null, wording(by, value)),
         h("small", null, number(files)),
       );
-    const isListed = ({ value }, typed) => (typed ? value.length > 4 && value.startsWith(typed) : false);
+    const isTyped = ({ value }, typed) =>
+      value.startsWith(typed) || period(value).toLowerCase().startsWith(typed.toLowerCase());
 
     async function show() {
       const containing = input.value.trim();
+      problem.hidden = true;
       const { counts } = await api.get("counts", { ...filters, by, containing });
       const rows =
         by === "taken"
           ? [
-              ...years(counts).filter(({ value }) => value.startsWith(containing)),
-              ...counts.filter((each) => isListed(each, containing)),
+              ...years(counts).filter((each) => isTyped(each, containing)),
+              ...counts.filter((each) => containing && each.value.length > 4 && isTyped(each, containing)),
             ]
           : counts;
-      const nothing = !containing && h("p", null, "None of these files has one.");
+      const none = containing ? `None of these files has “${containing}”.` : "None of these files has one.";
+      const nothing = !(containing && by === "taken") && h("p", null, none);
       fill(list, rows.length ? rows.map(row) : nothing);
     }
-    function onsubmit(event) {
+
+    /** The server reads what was typed as it would in a search, so both take the same dates and places. */
+    async function typed(text) {
+      const phrase = `taken ${by === "place" ? "in " : ""}${text}`.slice(0, 200);
+      const understood = await api.get("words", { text: phrase });
+      return understood.text ? "" : understood.filters[by];
+    }
+    async function onsubmit(event) {
       event.preventDefault();
-      if (by === "taken") finish(input.value.trim());
-      else list.querySelector("button")?.click();
+      const text = input.value.trim();
+      const value = text && ["taken", "place"].includes(by) && (await typed(text));
+      if (value) return finish(value);
+      if (by !== "taken") {
+        await show();
+        return list.querySelector("button")?.click();
+      }
+      if (!text) return finish();
+      problem.textContent = "That is not a date. Try 2017, 4 May 2017, before 2019 or 2016 to 2018.";
+      problem.hidden = false;
     }
     show();
-    return h("form", { onsubmit }, by !== "kind" && input, list);
+    return h("form", { onsubmit }, by !== "kind" && input, problem, list);
   });
