@@ -3,7 +3,7 @@
 import os
 
 from cbir.metadata.values import Facts, Known, Place, kind_of, places_of
-from cbir.storage import facts
+from cbir.storage import facts, places
 from cbir.storage.database import Database
 from indexer.control import Control
 from indexer.progress import Meter
@@ -17,10 +17,12 @@ def read_unread(db: Database, control: Control, meter: Meter | None = None) -> N
         control.check()
         # Files are opened before the transaction, so that a slow drive keeps no mark waiting.
         found = [(path, *_read(os.fsdecode(path), is_video)) for path, is_video in page]
-        known = {place: _known(place) for _, each, _ in found for place in places_of(each)}
+        for place in {place for _, each, _ in found for place in places_of(each)}:
+            if not places.id_of(db, place):
+                _known(place)  # The gazetteer is slow to load, and it remembers its answers.
         with db.transaction():
             for path, each, is_final in found:
-                facts.put(db, path, each, is_final, known)
+                facts.put(db, path, each, is_final, _known)
         last = page[-1][0]
         if meter:
             meter.advance(len(page))

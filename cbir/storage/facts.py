@@ -1,7 +1,7 @@
 """The facts of the searchable files. Triggers on `files` say which are to be read, and drop the rest."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable
 from typing import NamedTuple
 
 from cbir.metadata import takeout
@@ -48,11 +48,15 @@ def doubt_beside(db: Database, path: bytes) -> None:
 
 
 def put(
-    db: Database, path: bytes, facts: Facts, final: bool = True, known: Mapping[Place, Known] | None = None
+    db: Database,
+    path: bytes,
+    facts: Facts,
+    final: bool = True,
+    known: Callable[[Place], Known] = lambda _: Known(),
 ) -> None:
     """Store a file's facts. Those that are not `final` only fill a gap, and the file stays unread.
 
-    `known` is what a gazetteer says of its places.
+    `known` looks a place up in the gazetteer, and is called for those that are new to the collection.
     """
     old = of(db, path)
     if final:
@@ -73,7 +77,7 @@ def put(
         ("camera", facts.camera, None),
     ]
     for place in places_of(facts):
-        tags.append((place.level, place.name, places.put(db, place, (known or {}).get(place, Known()))))
+        tags.append((place.level, place.name, places.put(db, place, known)))
     tags += [("keyword", word, None) for word in facts.keywords]
     rows = [(fact, field, key(field, value), value, place) for field, value, place in tags if value]
     db.for_each("INSERT INTO tags VALUES (?, ?, ?, ?, ?)", rows)

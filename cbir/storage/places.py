@@ -4,6 +4,7 @@ The indexer copies each place's names from the gazetteer, so that a search never
 """
 
 import json
+from collections.abc import Callable
 from typing import NamedTuple
 
 from cbir.metadata.values import Known, Place, key
@@ -52,12 +53,17 @@ def names(db: Database) -> dict[str, str]:
     return dict(db.rows(sql))
 
 
-def put(db: Database, place: Place, known: Known) -> int:
+def id_of(db: Database, place: Place) -> int | None:
+    sql = "SELECT id FROM places WHERE level = ? AND name = ? AND within = ?"
+    return db.value(sql, place.level, place.name, json.dumps(place.within))
+
+
+def put(db: Database, place: Place, look_up: Callable[[Place], Known]) -> int:
     """Return a place's id, after adding it if it is new."""
-    identity = place.level, place.name, json.dumps(place.within)
-    if found := db.value("SELECT id FROM places WHERE level = ? AND name = ? AND within = ?", *identity):
+    if found := id_of(db, place):
         return found
-    added = db.value("INSERT INTO places VALUES (NULL, ?, ?, ?, ?) RETURNING id", *identity, known.famous)
+    known, sql = look_up(place), "INSERT INTO places VALUES (NULL, ?, ?, ?, ?) RETURNING id"
+    added = db.value(sql, place.level, place.name, json.dumps(place.within), known.famous)
     qualifiers = [*known.qualifiers, *(name for _, name in place.within)]
     rows = {(key("place", name), False) for name in (place.name, *known.names)}
     rows |= {(key("place", name), True) for name in qualifiers}

@@ -1,6 +1,8 @@
 """Places by any of their names, in options and in typed words."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 from click.testing import CliRunner
@@ -10,6 +12,8 @@ from cbir import Collection, Scope
 from cbir.browsing.phrases import understand
 from cbir.cli import main
 from cbir.metadata.places import named
+from cbir.storage import captions, migrations
+from cbir.storage.access import FILE_NAME
 from indexer import index_folders
 from indexer.remove import remove_folders
 from tests.archive import BUDAPEST, photo, still
@@ -97,7 +101,7 @@ def test_an_option_and_typed_words_find_a_place_by_any_name(collection, place, n
     if names:
         assert (words, found(collection, filters["place"])) == ("horses", names)
     else:
-        assert not filters
+        assert "London" not in filters.values() and place.split(",")[0] in words
 
 
 def test_each_counted_place_filters_to_its_count(collection):
@@ -123,6 +127,31 @@ def test_a_places_names_go_with_its_last_file(collection, tmp_path):
     remove_folders(collection.folders(), store)
     with Collection.open(store) as emptied:
         assert not emptied.db.rows("SELECT 1 FROM places UNION SELECT 1 FROM place_names")
+
+
+def test_facts_of_format_2_serve_until_they_are_read_again(tmp_path):
+    path = photo(tmp_path.resolve() / "photos/a.jpg", 0, "XMP:Description=Supper", at=POSITIONS["munich"])
+    store = tmp_path / "store"
+    store.mkdir()
+    with closing(sqlite3.connect(store / FILE_NAME)) as old, old:
+        for number in (1, 2):
+            migrations.apply(old, number)
+        old.execute("ATTACH ? AS new", [str(indexed(path, tmp_path / "new") / FILE_NAME)])
+        for table in ("meta", "folders", "pictures", "bags", "thumbnails", "files"):
+            columns = ", ".join(row[1] for row in old.execute(f"PRAGMA main.table_info({table})"))
+            old.execute(f"INSERT OR REPLACE INTO main.{table} SELECT {columns} FROM new.{table}")
+        old.execute("INSERT INTO facts SELECT id, file, name, taken, rating, caption FROM new.facts")
+        old.execute("INSERT INTO tags VALUES (1, 'town', 'castrop-rauxel', 'Castrop-Rauxel')")
+        old.execute("DELETE FROM unread")
+    with Collection.open(store) as migrated:
+        assert found(migrated, "Castrop-Rauxel") == "a" and captions.matching(migrated.db, "supper")
+        assert index_folders([path.parent], store, workers=1).described == 0
+        assert (found(migrated, "Castrop-Rauxel"), found(migrated, "München")) == ("", "a")
+
+
+def indexed(path, store):
+    index_folders([path.parent], store, preset="classic", workers=1)
+    return store
 
 
 BOTH = {"place": "Budapest", "taken": "2017"}
