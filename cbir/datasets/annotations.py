@@ -58,6 +58,10 @@ class Annotated:
     """A paired file may hold another name for its picture, which is tried second."""
     upright: bool = False
     """The tool is known to draw on the upright picture, even where it declares the size as stored."""
+    unvisited: bool = False
+    """The set lists the picture, but nothing shows that anyone looked at it."""
+    vocabulary: tuple[str, ...] = ()
+    """The picture's file declares these labels, so it says nothing of another file's."""
 
     @property
     def boxed(self) -> list[str]:

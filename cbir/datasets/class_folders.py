@@ -1,6 +1,7 @@
 """Reads a folder that has a subfolder for each label, either directly or inside each split."""
 
 import os
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -15,30 +16,41 @@ from cbir.storage import files
 from cbir.storage.database import Database
 
 _UNLABELLED = ("unlabeled", "unlabelled")
+_OF_A_DATA_SET = re.compile(
+    r"(jpeg|png)?images|imgs?|masks|labels|\w*annot(ations)?|segmentation\w*|gt(fine|coarse)?|ground.?truth"
+)
+"""Pictures in a folder of such a name, where a label's should be, are a set's photographs or its masks."""
 
 
 def from_class_folders(db: Database, folder: Path, listed: list[Path], finder: Finder) -> Statements:
     """Take the pictures that are indexed in the folder or, if none is, those of which it holds copies."""
     told, left_out = Statements(), Counter[str]()
-    for parts, picture in _indexed(db, folder) or _copies(folder, listed, finder, told):
-        name = next((part for part in parts[:-1] if not is_layout(part)), None)
-        if name and name.lower() not in _UNLABELLED and "masks" not in map(str.lower, parts[:-1]):
+    for (*folders, _), picture in _indexed(db, folder) or _copies(folder, listed, finder, told):
+        name = next((part for part in folders if not is_layout(part)), None)
+        if folders and _OF_A_DATA_SET.fullmatch((name or folders[-1]).lower()):
+            raise _no_class_folders(folder, name or folders[-1])
+        if name and name.lower() not in _UNLABELLED:
             label = told.label(checked_text(name, f"The name of the folder {name!r}"))
             told.said[label, picture] = Stated(True)
             told.pictures.add(picture)
-        elif parts[:-1]:
-            left_out[os.path.join(*parts[:-1])] += 1
+        elif folders:
+            left_out[os.path.join(*folders)] += 1
     told.implied = told.pictures
     told.ignored += [f"{name}: its name is not a label; pictures: {n:,}" for name, n in left_out.items()]
     if told.said:
         return told
     if left_out:
-        raise InvalidInput(
-            f"{folder} holds no annotations and no class folders: {next(iter(left_out))!r} is not a label."
-        )
+        raise _no_class_folders(folder, next(iter(left_out)))
     raise NotFound(
         f"{folder} holds no annotation file, and no subfolder of it holds an indexed picture; "
         "for class folders, run `cbir index` on them first."
+    )
+
+
+def _no_class_folders(folder: Path, name: str) -> InvalidInput:
+    return InvalidInput(
+        f"{folder} holds no annotation file and no class folders: {name!r} is not a label. "
+        "Export its boxes as COCO, or list its labels in a CSV."
     )
 
 

@@ -44,6 +44,8 @@ def lacks_answers(document: Any) -> str | None:
             return "captions"
         case {"images": _, "categories": _} if "annotations" not in document:
             return "a list of pictures"
+        case {"images": [dict() as first, *_], "annotations": []} if "picture" not in first:
+            return "a list of pictures"
         case [{"image_id": _, "score": _}, *_]:
             return "a detector's results"
     return None
@@ -70,14 +72,17 @@ def read(document: dict[str, Any], file: Path) -> DataSet:
                 outlined.add(image)
             annotations[i] = None
     match document.get("info"):
-        case {"contributor": "Label Studio"}:  # It scales a polygon, unlike a box, to the size as stored.
-            for image in images.keys() - outlined:
-                images[image].upright = True
+        case {"contributor": "Label Studio"}:
+            # It lists tasks that nobody has opened, and scales a polygon, unlike a box, to the stored size.
+            for image, entry in images.items():
+                entry.unvisited, entry.upright = not entry.shapes, image not in outlined
     # Roboflow adds a parent of all categories, and some converters a background. Neither is a label.
     others = {str(each.get("supercategory")) for each in document["categories"] if _has_parent(each)}
     others |= {"_background_", "__background__"}
-    labels = [name for number, name in names.items() if number in used or name not in others]
-    return DataSet(labels, list(images.values()))
+    labels = tuple(name for number, name in names.items() if number in used or name not in others)
+    for entry in images.values():
+        entry.vocabulary = labels
+    return DataSet(list(labels), list(images.values()))
 
 
 def _has_parent(category: dict[str, Any]) -> bool:

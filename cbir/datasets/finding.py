@@ -3,11 +3,9 @@
 import os
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache, cached_property
-from itertools import takewhile
-from operator import eq
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,14 +17,19 @@ from cbir.core.errors import NotFound, UnreadableImage
 from cbir.core.moments import at, time_of
 from cbir.datasets.annotations import FRACTIONS, Annotated, Size
 from cbir.datasets.documents import within
-from cbir.datasets.naming import Name, is_generic, spellings, split_of
+from cbir.datasets.namesakes import NameIndex, folders_agree, likeliest, the_only
+from cbir.datasets.naming import Name, is_generic, spellings
 from cbir.decoding.decode import decode
 from cbir.decoding.metadata import blocks
 from cbir.decoding.signatures import EXTENSIONS
+from cbir.images import Images
 from cbir.storage import files, identities, pictures
 from cbir.storage.database import Database
 from cbir.storage.files import PathLike
 
+_NOT_INDEXED = "it is not indexed"
+_MOST_NAMED = 50
+"""Only this many pictures are named as not indexed, so that they do not bury the other notes."""
 _COMPARED_SIDE = 48
 _MOST_CHANGE, _MOST_MEAN_CHANGE = 28, 4
 """Saving or resizing a picture changes its reduced grey levels by less than these."""
@@ -52,25 +55,6 @@ def picture_at(db: Database, base: PathLike, path: str) -> int | None:
     return None if "\0" in path else next(filter(None, found), None)
 
 
-class _Names[T]:
-    """Looks things up by the name of a file, however a tool has renamed it."""
-
-    def __init__(self, named: Iterable[tuple[str, T]]) -> None:
-        self._by_key: dict[str, list[tuple[Name, T]]] = defaultdict(list)
-        for path, value in named:
-            name = Name.of(path)
-            self._by_key[name.key].append((name, value))
-
-    def like(self, name: Name) -> list[tuple[Name, T]]:
-        return self._by_key.get(name.key, [])
-
-    def called(self, name: Name, any_suffix: bool) -> list[tuple[Name, T]]:
-        """List the files of that name, or only those that have its very stem and suffix if any does."""
-        found = [(file, value) for file, value in self.like(name) if name.calls(file, any_suffix)]
-        found = [each for each in found if each[0].stem == name.stem] or found
-        return [each for each in found if each[0].suffix == name.suffix] or found
-
-
 class Finder:
     """A data set's pictures may be indexed where it lies, be copies of indexed ones, or only be named.
 
@@ -83,7 +67,7 @@ class Finder:
     ) -> None:
         self._db, self._fence = db, fence
         self._root = Path(os.fsdecode(files.stored_folder(db, root))) if root else None
-        self._own = _Names((str(file), file) for file in listed if file.suffix.lower() in EXTENSIONS)
+        self._own = NameIndex((str(file), file) for file in listed if file.suffix.lower() in EXTENSIONS)
         self._listing = cache(self._list)
 
     def all(self, entries: Sequence[Annotated], ignored: list[str]) -> list[tuple[Annotated, Found]]:
@@ -103,7 +87,7 @@ class Finder:
         # A tool draws on all its pictures either upright or as stored, and one box may show which.
         upright = any(_fits(entry, size) and not _fits(entry, size[::-1]) for entry, size in turned)
         upright &= all(_fits(entry, size) for entry, size in turned)
-        kept = []
+        kept, absent = [], 0
         for entry, result in pairs:
             if isinstance(result, Found):
                 problem = _rival(entry, result, claims[result.picture]) or self._misfit(
@@ -114,7 +98,11 @@ class Finder:
                     kept.append((entry, result._replace(size=size)))
                     continue
                 result = problem
-            ignored.append(f"{entry.name}: {result}")
+            absent += result == _NOT_INDEXED
+            if result != _NOT_INDEXED or absent <= _MOST_NAMED:
+                ignored.append(f"{entry.name}: {result}")
+        if absent > _MOST_NAMED:
+            ignored.append(f"{absent - _MOST_NAMED:,} more pictures that are not indexed")
         return kept
 
     def one(self, entry: Annotated) -> Found:
@@ -139,25 +127,30 @@ class Finder:
         folders = [self._root] if self._root else entry.folders
         for path, name in zip(paths, names, strict=True):
             for folder in folders:
+                if self._may_open(file := folder / path) and os.path.isfile(file):
+                    return file, path not in (entry.name, entry.alias)
                 listing = self._listing(folder, os.path.dirname(path))
                 if found := listing.called(name, entry.paired):
-                    return _only([file for _, file in found]), found[0][0].stem != name.stem
+                    return the_only([file for _, file in found]), found[0][0].stem != name.stem
         for name in names:
             # A path from another machine may end in a file that has since been put beside its annotations.
             if name.folders and (name.foreign or is_generic(name.folders[-1])):
                 for folder in folders:
                     if found := self._listing(folder, "").called(name, entry.paired):
-                        return _only([file for _, file in found]), True
+                        return the_only([file for _, file in found]), True
             if not self._root and (found := self._agreeing(entry, name, self._own)):
-                return _only(_likeliest(entry, name, found)), True
+                return the_only(likeliest(entry, name, found)), True
         return None
 
-    def _list(self, base: Path, inner: str) -> _Names[Path]:
+    def _may_open(self, path: Path) -> bool:
+        return within(path, self._fence) or bool(self._root and within(path, self._root))
+
+    def _list(self, base: Path, inner: str) -> NameIndex[Path]:
         folder, found = base / inner, []
-        if within(folder, self._fence) or (self._root and within(folder, self._root)):
+        if self._may_open(folder):
             with suppress(OSError, ValueError):
                 found = [file for file in folder.iterdir() if file.suffix.lower() in EXTENSIONS]
-        return _Names((file.name, file) for file in found)
+        return NameIndex((file.name, file) for file in found)
 
     def _held_by(self, file: Path, exported: int | None) -> Found:
         """Return the picture that a file is, or is a resized or re-encoded copy of."""
@@ -177,26 +170,26 @@ class Finder:
         ]
         if len(alike) == 1:
             return Found(alike[0], size)
-        raise NotFound("its file is not the picture that was exported" if exported else "it is not indexed")
+        raise NotFound("its file is not the picture that was exported" if exported else _NOT_INDEXED)
 
     def _looks_like(self, pixels: np.ndarray, picture: int) -> bool:
         first, second = (
             cv2.resize(
                 cv2.cvtColor(each, cv2.COLOR_RGB2GRAY), (_COMPARED_SIDE,) * 2, interpolation=cv2.INTER_AREA
             )
-            for each in (pixels, decode(pictures.thumbnail(self._db, picture)).pixels)
+            for each in (pixels, Images(self._db).pixels(picture))
         )
         change = cv2.absdiff(first, second)
         return bool(change.max() <= _MOST_CHANGE and change.mean() <= _MOST_MEAN_CHANGE)
 
     def _by_name(self, entry: Annotated, names: list[Name]) -> Found:
         """With no file to look at, a declared size must be the picture's very size."""
-        problem = "it is not indexed"
+        problem = _NOT_INDEXED
         for name in names:
             found = self._agreeing(entry, name, self._indexed)
             sized = [each for each in found if _may_measure(entry, self._size(each[1]))]
             if sized:
-                picture = _only(_likeliest(entry, name, sized))
+                picture = the_only(likeliest(entry, name, sized))
                 return Found(picture, self._size(picture), loose=True)
             if found:
                 raise NotFound(_other_size(entry, self._size(found[0][1])))
@@ -204,17 +197,17 @@ class Finder:
                 problem = "a picture of that name is in another folder; if it is meant, give that as --root"
         raise NotFound(problem)
 
-    def _agreeing[T](self, entry: Annotated, name: Name, among: _Names[T]) -> list[tuple[Name, T]]:
+    def _agreeing[T](self, entry: Annotated, name: Name, among: NameIndex[T]) -> list[tuple[Name, T]]:
         found = among.called(name, entry.paired)
         if self._root and name.foreign:
             return found
-        return [(file, value) for file, value in found if _folders_agree(name, file, entry.size)]
+        return [(file, value) for file, value in found if folders_agree(name, file, entry.size)]
 
     @cached_property
-    def _indexed(self) -> _Names[int]:
+    def _indexed(self) -> NameIndex[int]:
         only = files.Filter(os.fsencode(self._root)) if self._root else files.ALL
         held = files.holding(self._db, files.pictures(self._db, only), only).values()
-        return _Names(
+        return NameIndex(
             (file.path, file.picture) for each in held for file in each if time_of(file.path) is None
         )
 
@@ -244,42 +237,6 @@ class Finder:
                 if blocks(opened).main.number(ExifTags.Base.Orientation) in (5, 6, 7, 8):
                     return True
         return False
-
-
-def _only[T](found: Iterable[T]) -> T:
-    if len(distinct := set(found)) > 1:
-        raise NotFound(f"{len(distinct)} pictures have that name, and --root would say which")
-    return distinct.pop()
-
-
-def _telling(name: Name) -> list[str]:
-    """List the folders of a path that say which pictures they hold, the innermost first."""
-    return [folder for folder in reversed(name.folders) if not is_generic(folder)]
-
-
-def _shared(first: Iterable[str], second: Iterable[str]) -> int:
-    return sum(takewhile(bool, map(eq, first, second, strict=False)))
-
-
-def _folders_agree(name: Name, file: Name, size: Size | None) -> bool:
-    """A relative path must end the file's. One from another machine must end in the same folder."""
-    if len({split_of(name.folders[-2:]), split_of(file.folders[-2:])} - {""}) > 1:
-        return False
-    shared = _shared(wanted := _telling(name), _telling(file))
-    if name.foreign and (shared or (is_generic(name.folders[-1]) and size not in (None, FRACTIONS))):
-        return True
-    return shared == len(wanted)
-
-
-def _likeliest[T](entry: Annotated, name: Name, found: list[tuple[Name, T]]) -> list[T]:
-    """Keep the files whose paths end most like the name, and of those the ones in the entry's split."""
-    part = split_of([entry.part])
-    ranks = [
-        (_shared(name.folders[::-1], file.folders[::-1]), bool(part) and split_of(file.folders[-3:]) == part)
-        for file, _ in found
-    ]
-    best = max(ranks)
-    return [value for (_, value), rank in zip(found, ranks, strict=True) if rank == best]
 
 
 def _may_measure(entry: Annotated, size: Size) -> bool:

@@ -1,6 +1,7 @@
 """Works out what a data set says of a collection's pictures."""
 
 from collections import defaultdict
+from functools import cache
 
 from cbir.core.errors import InvalidInput, NotFound
 from cbir.datasets.annotations import Annotated, DataSet
@@ -31,16 +32,37 @@ def from_data_set(db: Database, data: DataSet, finder: Finder) -> Statements:
     for entry, place in found:
         _add(told, entry, place)
     for entry, place in found:
-        for name in entry.exported:
-            if name not in (*entry.boxed, *entry.absent) and labels.find(db, name):
-                gone = Stated(False, complete=True) if name in entry.complete else Stated(None)
-                told.said.setdefault((told.label(name), place.picture), gone)
+        _withdraw_deleted(db, told, entry, place.picture)
+    _keep_to_vocabularies(told, found)
     if scores - {1} and not told.said:  # A picture in which a detector found nothing is no answer either.
         told.pictures.clear()
     told.implied &= told.pictures - {place.picture for entry, place in found if _has_predictions(entry)}
     if not told.names:
         raise InvalidInput("It holds no label of a kind that is read; export its boxes as COCO.")
     return told
+
+
+def _withdraw_deleted(db: Database, told: Statements, entry: Annotated, picture: int) -> None:
+    """Take back what an export said of a picture and no longer does. A complete label becomes a no."""
+    for name in entry.exported:
+        if name not in (*entry.boxed, *entry.absent) and labels.find(db, name):
+            gone = Stated(False, complete=True) if name in entry.complete else Stated(None)
+            told.said.setdefault((told.label(name), picture), gone)
+
+
+def _keep_to_vocabularies(told: Statements, found: list[tuple[Annotated, Found]]) -> None:
+    """Leave a picture open for the labels that only other files of the set declare."""
+    vocabularies: dict[int, set[tuple[str, ...]]] = defaultdict(set)
+    for entry, place in found:
+        if entry.vocabulary:
+            vocabularies[place.picture].add(entry.vocabulary)
+
+    @cache
+    def undeclared(lists: frozenset[tuple[str, ...]]) -> set[str]:
+        return {*told.names.values()} - {told.label(name) for each in lists for name in each if name.strip()}
+
+    for picture, lists in vocabularies.items():
+        told.partial.update((name, picture) for name in undeclared(frozenset(lists)))
 
 
 def _first(notes: list[str]) -> str:
@@ -61,7 +83,7 @@ def _add(told: Statements, entry: Annotated, found: Found) -> None:
             told.partial.add((told.label(shape.label), picture))
     if shapes or entry.tags or entry.absent or not _has_predictions(entry):
         told.pictures.add(picture)
-    if not entry.picture:  # An export of ours says for itself which labels are settled.
+    if not (entry.picture or entry.unvisited):  # An export of ours says for itself what is settled.
         told.implied.add(picture)
     for label in map(told.label, entry.absent):
         told.said.setdefault((label, picture), Stated(False, complete=True))

@@ -97,14 +97,14 @@ def spellings(entry: Annotated) -> list[str]:
 @lru_cache(64)
 def picture_folders(home: Path, part: str = "") -> tuple[Path, ...]:
     """List where tools put the pictures of the annotation files in a folder, the likeliest place first."""
-    above = home.parent
-    found = [home, home / "images", home / "data"]
+    above, found = home.parent, [home, home / "images", home / "data"]
     if part:
         found = [home / "images" / part, home / part, *found]
-        found += [above / "images" / part, above / part / "images", above / part]
-    found += [above / "JPEGImages", above / "images"]
-    if is_layout(home.name) and not split_of([home.name]):
-        found.append(above)
+    if split_of([home.name]):
+        found += [above / "images" / part, above.parent / "images" / home.name]
+    elif re.search(r"ann|label|xml|json", home.name, re.IGNORECASE):
+        found += [above / "images" / part, above / part / "images", above / part] if part else []
+        found += [above / "JPEGImages", above / "images", above]
     return tuple(dict.fromkeys(found))
 
 

@@ -26,6 +26,7 @@ from cbir.datasets import (
 from cbir.datasets.annotations import DataSet, joined
 from cbir.datasets.documents import contents, files_below, head, reading
 from cbir.datasets.label_csv import Table
+from cbir.datasets.unrecognised import not_understood, seems_annotations, without_classes
 
 _JSON = {"coco": coco, "labelme": labelme, "labelstudio": label_studio, "vott": vott, "createml": createml}
 _XML = {"voc": voc, "cvat": cvat}
@@ -33,20 +34,6 @@ _READERS: dict[str, dict[str, ModuleType]] = {".json": _JSON, ".xml": _XML}
 _TABLES = (".csv", ".tsv")
 FORMATS = ("yolo", "coco", *_XML, *list(_JSON)[1:], "csv", "folders")
 """Where a folder holds several formats equally near its top, the first of these is read."""
-
-_ANNOTATION_WORDS = re.compile(
-    r"""["<](annotations?|b(ounding_?|nd)?box(es)?|box2d|objects?|polygons?|regions|shapes|x_?min)["> ]""",
-    re.IGNORECASE,
-)
-_ROW_OF_NUMBERS = re.compile(r"(^|[\s,;(])(-?[\d.]+[ \t,;()-]+){3}-?[\d.]+(?=[\s,;)]|$)")
-_KNOWN = {
-    r"\.(tf)?records?$": "a TFRecord",
-    r'"prefix":.*"suffix":': "JSON lines for a language model",
-    r'"shape_attributes"': "VGG Image Annotator's JSON",
-    r'"items":.*"annotations"|"categories":.*"label_groups"': "Datumaro's JSON",
-    r'"classTitle"': "Supervisely's JSON",
-}
-_ADVICE = "Export the set as COCO, YOLO or Pascal VOC"
 
 
 class Source(NamedTuple):
@@ -106,14 +93,14 @@ def _read_alone(file: Path, format: str | None, encoding: str | None, fence: Pat
         if file.name == keras_yolo.FILE_NAME:
             return _Read("yolo", file, keras_yolo.read(file))
         if yolo_layout.holds_rows(file):
-            raise _without_classes(file)
-        if _seems_annotations(file):
-            raise _not_understood(file)
+            raise without_classes(file)
+        if seems_annotations(file):
+            raise not_understood(file)
     found = _read_document(file, suffix) if suffix in _READERS else _read_table(file, encoding)
     if isinstance(found, str):
         raise InvalidInput(f"{file} holds only {found}; give the file of annotations.")
     if not found or format not in (None, found.format):
-        raise _not_understood(file, format) if suffix in _READERS else label_csv.without_header(file)
+        raise not_understood(file, format) if suffix in _READERS else label_csv.without_header(file)
     return found
 
 
@@ -158,18 +145,18 @@ def _read_folder(
                 found.append(result)
             elif result:
                 notes.append(f"{file}: it holds only {result}")
-            elif _seems_annotations(file):
+            elif seems_annotations(file):
                 unknown.append(file)
     found = [each for each in found if format in (None, each.format)]
     if unknown and not (format and found):
-        raise _not_understood(unknown[0], format, beside=found[0].format if found else "")
+        raise not_understood(unknown[0], format, beside=found[0].format if found else "")
     notes += [f"{file}: it is not in the format {format}" for file in unknown]
     if found:
         return _nearest(found, notes)
     if descriptions:
         raise yolo_layout.without_labels(descriptions[0])
     if rows:
-        raise _without_classes(rows[0])
+        raise without_classes(rows[0])
     if format or notes:
         raise InvalidInput(
             f"{folder} holds no {format or 'annotation'} file{''.join(f' ({x})' for x in notes[:1])}."
@@ -188,7 +175,8 @@ def _descriptions(files: list[Path]) -> list[yolo_layout.Description]:
     """Return the YOLO descriptions that lie nearest the top. A `data.yaml` outranks a list of classes."""
     by_depth = defaultdict(list)
     for file in filter(yolo_layout.may_describe, files):
-        by_depth[len(file.parts)].append(file)
+        if not file.suffix.lower().startswith(".y") or re.search(r"\b(names|nc)\b", head(file)):
+            by_depth[len(file.parts)].append(file)
     for _, level in sorted(by_depth.items()):
         if found := [each for file in level if not _is_table(file) and (each := yolo_layout.described(file))]:
             named = [each for each in found if each.file.stem in ("data", "dataset") and each.settings]
@@ -228,39 +216,3 @@ def _read_table(file: Path, encoding: str | None) -> _Read | None:
         data = contents(file)
         content = box_tables.read(data, file, encoding) or label_csv.read(data, encoding)
     return content and _Read("csv", file, content)
-
-
-def _seems_annotations(file: Path) -> bool:
-    """Tell a file that annotates pictures from the notes, captions and settings that lie among them."""
-    suffix = file.suffix.lower()
-    if suffix in (".json", ".xml", ".jsonl", ".odgt", ".manifest"):
-        return bool(_ANNOTATION_WORDS.search(head(file)) or _known_as(file))
-    if suffix in (".txt", *_TABLES):
-        start = head(file).splitlines()[:4]
-        # A table of numbers, such as a training run's losses, is about pictures only if it names some.
-        named = suffix == ".txt" or any(re.search(r"\.(jpe?g|png)\b", line, re.IGNORECASE) for line in start)
-        return (
-            named and not file.name.lower().startswith("readme") and any(map(_ROW_OF_NUMBERS.search, start))
-        )
-    return bool(re.search(next(iter(_KNOWN)), suffix))
-
-
-def _known_as(file: Path) -> str | None:
-    clues = f"{head(file)[:4000]}\n{file.suffix.lower()}"
-    return next((name for pattern, name in _KNOWN.items() if re.search(pattern, clues, re.DOTALL)), None)
-
-
-def _not_understood(file: Path, format: str | None = None, beside: str = "") -> InvalidInput:
-    known = _known_as(file)
-    what = f"is {known}, which is not read" if known else "is not annotations in a layout that is read"
-    if format and not known:
-        what = f"is not in the format {format}"
-    rest = f", or pass it over with --format {beside}" if beside else ""
-    return InvalidInput(f"{file} {what}. {_ADVICE}{rest}.")
-
-
-def _without_classes(file: Path) -> InvalidInput:
-    return InvalidInput(
-        f"{file} has rows of boxes. For YOLO, import a folder that has a `data.yaml` or `classes.txt` "
-        "to name its classes; export any other layout as COCO."
-    )

@@ -61,7 +61,8 @@ def _read_set(description: Description, folder: Path, fence: Path | None) -> Dat
     pictures = []
     for pair in pairs:
         shapes = _shapes(pair.label, names[pair.label.parent], count * width, tracked) if pair.label else []
-        pictures.append(_entry(pair, shapes))
+        pictures.append(entry := _entry(pair, shapes))
+        entry.unvisited = not pair.label
     labels = list(dict.fromkeys(name for each in names.values() for name in each.values()))
     if (file := description.file.with_name(_RECORDS)).is_file():
         with reading(file, "the list of an export's pictures"):

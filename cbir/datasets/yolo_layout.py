@@ -224,5 +224,6 @@ def _is_about_the_set(file: Path) -> bool:
 
 def without_labels(description: Description) -> InvalidInput:
     return InvalidInput(
-        f"{description.file} names classes, but the set has no YOLO label files. {_NO_LABELS}"
+        f"{description.file} names classes, but the set has no YOLO label files. {_NO_LABELS} "
+        "For class folders, give --format folders."
     )

@@ -8,6 +8,7 @@ import shutil
 import pytest
 
 from cbir import CbirError
+from cbir.label_export import Export
 from cbir.label_import import import_labels
 from tests.datasets.writing import Q, answers, coco, put
 
@@ -98,7 +99,7 @@ LAYOUTS = {
     },
     "CVAT VOC rotated": {
         "labelmap.txt": "# label:color_rgb:parts:actions\ncat:250,50,83::",
-        "ImageSets/Main/default.txt": "shed",
+        "ImageSets/Main/default.txt": "shed\n2024-05-04-1030",
         "Annotations/shed.xml": voc(
             box=(76, 1, 125, 100),
             more="<attributes><attribute><name>rotation</name><value>270</value></attribute></attributes>",
@@ -186,7 +187,7 @@ LAYOUTS = {
 @pytest.mark.parametrize("name", LAYOUTS)
 def test_each_tools_layout_gives_the_same_box_from_a_folder_or_a_zip(name, take, own, tmp_path):
     assert take(LAYOUTS[name]).labels == ["cat"]
-    assert answers(own) == CAT
+    assert answers(own) == CAT and Export(own, "yolo").report.boxes == 1
     again = import_labels(own, shutil.make_archive(tmp_path / "packed", "zip", tmp_path / "set"))
     assert again.answers == 0 and again.unchanged
     assert not any("cbir-import" in line for line in again.ignored)
@@ -215,6 +216,11 @@ def test_splits_that_repeat_a_name_keep_their_own_boxes(form, pictures, take, ow
     take(files)
     found = [own.labelling().answer_to(farm / part / "1.jpg", "cat").box.x1 for part in ("train", "valid")]
     assert found == pytest.approx([0.75, 0.5])
+
+
+def test_names_that_differ_only_in_case_and_extension_are_two_files(take, own):
+    take({"a.json": coco("A.jpg"), "A.jpg": "@shed.jpg", "b.json": coco("a.jpeg"), "a.jpeg": "@gate.jpg"})
+    assert set(answers(own)) == {("shed.jpg", "cat"), ("gate.jpg", "cat")}
 
 
 def test_tags_are_yeses_without_boxes(take, own):
@@ -276,9 +282,31 @@ def test_what_is_not_understood_stops_the_import_and_is_named(files, words, take
     assert own.labelling().labels == []
 
 
-def test_pictures_and_masks_are_not_class_folders(take):
+@pytest.mark.parametrize(
+    "names", [("images", "masks"), ("JPEGImages", "overlays"), ("train", "trainannot"), ("train", "valid")]
+)
+def test_the_folders_of_a_data_set_are_not_class_folders(names, take):
     with pytest.raises(CbirError, match="no class folders"):
-        take({"images/a.jpg": "@shed.jpg", "masks/a.jpg": "@gate.jpg"})
+        take({f"{names[0]}/a.jpg": "@shed.jpg", f"{names[1]}/a.jpg": "@gate.jpg"})
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"classes.txt": "cat", "images/a.jpg": "@gate.jpg", "labels/shed.txt": ROW},
+        {"train.json": coco(), "test.json": coco("gate.jpg", annotations=[])},
+        {"cats.json": coco(), "dogs.json": coco("gate.jpg", categories=[{"id": 1, "name": "dog"}])},
+    ],
+)
+def test_a_picture_that_nobody_looked_at_for_a_label_gets_no_no(files, take, own):
+    assert take(files).noes == 0 and CAT.items() <= answers(own).items()
+
+
+def test_only_the_first_of_many_absent_pictures_are_named(take):
+    done = take(
+        {"a.csv": PIXELS + "".join(f"{name}.jpg,,,cat,1,2,30,40\n" for name in ["shed", *range(9, 69)])}
+    )
+    assert done.ignored[49:] == ["58.jpg: it is not indexed", "10 more pictures that are not indexed"]
 
 
 def test_of_two_formats_the_one_nearer_the_top_is_read_and_the_other_named(take, own):

@@ -35,14 +35,13 @@ def put(folder, files):
     return folder
 
 
-def coco(name="shed.jpg", *annotations, size=SIZE, **more):
-    """Return a COCO document of one picture. Each annotation overrides a cat at Q."""
+def coco(name="shed.jpg", *shapes, size=SIZE, **more):
+    """Return a COCO document of one picture. Each shape overrides a cat at Q."""
     return {
         "images": [{"id": 1, "file_name": name, "width": size[0], "height": size[1]}],
         "categories": [{"id": 1, "name": "cat"}],
         "annotations": [
-            {"image_id": 1, "category_id": 1, "bbox": [50, 25, 100, 50], **each}
-            for each in annotations or [{}]
+            {"image_id": 1, "category_id": 1, "bbox": [50, 25, 100, 50], **each} for each in shapes or [{}]
         ],
         **more,
     }
