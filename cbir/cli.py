@@ -15,7 +15,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return next((entry.load() for entry in entry_points(group="cbir.commands", name=cmd_name)), None)
 
-    def main(self, *args: Any, **options: Any) -> Any:  # type: ignore[override]
+    def main(self, *args: Any, **options: Any) -> Any:
         """Click would expand wildcards on Windows, even the quoted ones of `--exclude "*.jpg"`."""
         return super().main(*args, **{**options, "windows_expand_args": False})
 
