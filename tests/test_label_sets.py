@@ -322,3 +322,18 @@ def test_each_frame_of_a_video_keeps_its_own_answer(tmp_path):
             assert import_labels(collection, tmp_path / form, complete=True).unchanged == 3
         with pytest.raises(CbirError, match="with-pictures"):
             Export(collection, "coco")
+
+
+def test_an_imported_set_comes_out_whole(collection, samples, tmp_path):
+    names = ["evening/001.jpg", "evening/002.jpg", "evening/003.jpg"]
+    shapes = [(0, 1, [10, 20, 30, 40]), (0, 1, [100, 20, 30, 40]), (1, 3, [5, 5, 50, 50])]
+    given = {
+        "categories": [{"id": i, "name": name} for i, name in enumerate(["dog", "unseen", "cat"], 1)],
+        "images": [{"id": i, "file_name": name} for i, name in enumerate(names)],
+        "annotations": [{"image_id": i, "category_id": k, "bbox": box} for i, k, box in shapes],
+    }
+    (tmp_path / "in.json").write_text(json.dumps(given))
+    import_labels(collection, tmp_path / "in.json", samples)
+    report, paths, annotations = coco_of(collection, samples)
+    assert paths == {str(samples / name) for name in names} and report.notes() == []
+    assert [(each["image_id"] - 1, each["category_id"], each["bbox"]) for _, each in annotations] == shapes

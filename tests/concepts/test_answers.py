@@ -3,12 +3,20 @@
 import random
 
 import pytest
+from click.testing import CliRunner
+from PIL import Image
 
-from cbir import Box
+from cbir import Box, Collection
+from cbir.commands.labels import add_label
 from cbir.core.errors import InvalidInput, Outdated
 from cbir.labels.answers import Said
 from cbir.searching import marking
 from cbir.storage import concepts, labels, marks, pictures
+from server.app import create_app
+from server.background import Job
+from server.guards import Access
+from server.site import Site
+from tests.storage.test_migrations import FORMAT_2, unpacked
 
 ONE, TWO, THREE = Box(0.1, 0.1, 0.3, 0.3), Box(0.5, 0.5, 0.9, 0.9), Box(0, 0.6, 0.2, 1)
 
@@ -104,6 +112,19 @@ def test_words_follow_a_rename_unless_they_were_given(collection, labelling):
     assert collection.labelling().labels == ["pup"]
 
 
+def test_the_command_and_http_describe_a_label(tmp_path):
+    unpacked("standard", tmp_path, FORMAT_2)
+    done = CliRunner().invoke(
+        add_label, ["Sign", "--describe", "a yellow diamond", "--collection", str(tmp_path)]
+    )
+    assert done.output == "Added the label 'Sign'.\n"
+    with Collection.open(tmp_path) as collection:
+        assert collection.labelling().description("sign") == "a yellow diamond"
+        client = create_app(Site(collection, Job()), Access()).test_client()
+        assert client.post("/api/labels", json={"label": "sign", "describe": "a red disc"}).status_code == 201
+        assert client.get("/api/labels/description?label=Sign").json == {"description": "a red disc"}
+
+
 def test_undo_names_its_step_and_refuses_another(labelling, paths):
     labelling.answer(paths[0], "dog", boxes=[ONE, TWO])
     seen = labelling.next_step()
@@ -121,8 +142,6 @@ def test_undo_names_its_step_and_refuses_another(labelling, paths):
 
 
 def test_asking_about_an_outside_picture_stores_nothing(collection, labelling, paths, tmp_path):
-    from PIL import Image
-
     Image.open(paths[0]).rotate(90, expand=True).save(outside := tmp_path / "outside.png")
     search = collection.search(paths[0])
     before = pictures.count(collection.db)
