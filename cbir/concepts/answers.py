@@ -232,8 +232,9 @@ def _text(step: marks.Step, labels: set[str], first: Mark) -> str:
     rows = [row for _, row in step.marks]
     if step.action not in (None, _REFUSAL, _COMPLETE, *_WORDS.values()):
         return f"{step.action} ({len(rows):,} answer{'s' * (len(rows) != 1)})"
-    alike = len({row.relevant or row.verdict for row in rows}) == 1
-    what = step.action or (_WORDS.get(first.verdict, _REFUSAL) if alike else "Answers")
+    words = [_WORDS["no" if row.verdict == "open" else row.verdict] for row in rows]
+    alike = len(set(words)) == 1 or all(row.relevant for row in rows)
+    what = step.action or (words[0] if alike else "Answers")
     if len(labels) > 1:
         what += f" for {len(labels):,} labels"
     elif label := min(labels):
