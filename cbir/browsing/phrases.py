@@ -138,7 +138,7 @@ def _readings(db: Database, words: list[str], start: int, end: int) -> Iterator[
         yield _Reading(start, end, "keyword", keyword)
     if (named := _CAMERA.fullmatch(phrase)) and _is_camera(db, named[1]):
         yield _Reading(start, end, "camera", named[1])
-    if (named := _PLACE.fullmatch(phrase)) and (place := _introduced_place(db, *named.groups(), not start)):
+    if (named := _PLACE.fullmatch(phrase)) and (place := _introduced_place(db, named, not start)):
         yield _Reading(start, end, "place", place)
     elif not _is_described(words, start, "place") and (found := places.find(db, phrase)):
         is_long, is_plain = len(phrase) >= _SHORTEST_BARE_NAME or phrase.isupper(), not _is_ordinary(phrase)
@@ -168,13 +168,12 @@ def _is_camera(db: Database, name: str) -> bool:
     return any(whole_words.search(each.value) for each in facts.counts(db, "camera", files.ALL, -1, name))
 
 
-def _introduced_place(
-    db: Database, preposition: str, article: str | None, name: str, first: bool
-) -> str | None:
+def _introduced_place(db: Database, phrase: re.Match[str], first: bool) -> str | None:
     """Return the place that follows a word such as "in".
 
     A name that is also an ordinary word needs a capital letter, unless it is famous as China is.
     """
+    preposition, article, name = phrase.groups()
     found = places.find(db, whole := (article or "") + name)
     if not found or _TIME_OF_YEAR.fullmatch(name):
         return None

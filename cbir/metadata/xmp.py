@@ -83,7 +83,7 @@ def utf8(data: bytes) -> bytes:
 
 def properties(root: Element) -> dict[str, list[str]]:
     """Return the values of each property, by a name such as "dc:subject"."""
-    found = {}
+    found: dict[str, list[str]] = {}
     for description in root.children:
         found |= {name: [value] for name, value in description.attributes.items()}
         for each in description.children:
