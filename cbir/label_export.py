@@ -73,7 +73,7 @@ class Export:
             splitting.split(entries, groups, split)
             if not (validation := sum(each.part == "val" for each in entries)):
                 raise InvalidInput(
-                    "Too few pictures are boxed, apart from near copies, to set that share aside."
+                    "Too few pictures are boxed and settled, apart from near copies, to set that share aside."
                 )
             self.report = self.report._replace(validation=validation)
         if not self.is_folder and entries:

@@ -11,7 +11,7 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from cbir.cli import main
-from cbir.label_import import import_csv
+from cbir.label_import import import_labels
 from tests.manual import blocks
 from tests.programs import program
 
@@ -42,7 +42,7 @@ def test_the_labelling_examples_work(collection, samples, tmp_path, monkeypatch)
     monkeypatch.setenv("CBIR_COLLECTION", str(collection.db.directory))
     Path("classes").symlink_to(samples)
     Path("countryside").symlink_to(samples / "countryside")
-    Path("labels.csv").write_text(blocks("labelling.md", "csv")[0])
+    Path("labels.csv").write_text(blocks("importing.md", "csv")[0])
     Path("instances.json").write_text(
         json.dumps(
             {
@@ -53,8 +53,9 @@ def test_the_labelling_examples_work(collection, samples, tmp_path, monkeypatch)
         )
     )
     Path("sample_images").symlink_to(samples)
-    import_csv(collection, samples / "labels.csv")
-    for command in "".join(blocks("labelling.md", "sh")).replace("~/Pictures/", "").splitlines():
+    import_labels(collection, samples / "labels.csv", complete=True)
+    commands = "".join(blocks("labelling.md", "sh") + blocks("importing.md", "sh"))
+    for command in commands.replace("~/Pictures/", "").splitlines():
         done = CliRunner().invoke(main, shlex.split(command, comments=True)[1:])
         assert done.exit_code == 0, (command, done.output)
     exec(blocks("labelling.md", "python")[0], {})
