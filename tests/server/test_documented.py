@@ -12,6 +12,7 @@ from click.testing import CliRunner
 
 from cbir.cli import main
 from cbir.label_import import import_labels
+from indexer import index_folders
 from tests.manual import blocks
 from tests.programs import program
 
@@ -40,7 +41,8 @@ def test_the_http_examples_work_in_order(server, samples, tmp_path):
 def test_the_labelling_examples_work(collection, samples, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("CBIR_COLLECTION", str(collection.db.directory))
-    Path("classes").symlink_to(samples)
+    shutil.copytree(samples / "evening", "classes/evening")
+    index_folders(["classes"], collection.db.directory, workers=1)
     Path("countryside").symlink_to(samples / "countryside")
     Path("labels.csv").write_text(blocks("importing.md", "csv")[0])
     Path("instances.json").write_text(
