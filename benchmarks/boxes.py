@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.data import Dataset
 from cbir.core.boxes import Box
 from cbir.core.overlaps import overlaps
-from cbir.labels.detecting import Detection
+from cbir.labels.labelling import Detection
 
 RIGHT = 0.5
 

@@ -67,7 +67,7 @@ def fill(db: Database, real: Collection, size: int, detailed: bool = True) -> No
     ids, rng = np.sort(real.corpus().ids), np.random.default_rng(size)
     bags, rows = pictures.bags(real.db, real.preset, ids), pictures.rows(real.db, ids)
     thumbnails = [real.images.thumbnail(each) for each in ids.tolist()]
-    detail = Bags.bare(*things.read(real.db, ids))
+    detail = things.read(real.db, ids)
     things.drop_stale(db)
     db.set_meta(detail=int(detailed))
     db.rows("PRAGMA journal_mode = OFF")

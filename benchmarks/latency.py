@@ -28,6 +28,7 @@ from cbir import Collection
 from cbir.features.records import neural
 from cbir.images import PictureId
 from cbir.ranking.threads import one_thread
+from cbir.storage import pictures
 
 CBIR = [sys.executable, "-c", "from cbir.cli import main; main()"]
 CLICKS = 12
@@ -103,7 +104,7 @@ def peer_rounds(mixed: Collection, marks: Iterable[int]) -> dict[str, list[float
     """Logistic regression on whole images, then the top 20 by faiss or by a scan; with no HTTP or storage."""
     corpus = mixed.corpus()
     vectors = np.vstack(
-        [neural(corpus.bags.stored(part).whole) for part in np.array_split(corpus.ids, corpus.size // 1000)]
+        [neural(pictures.wholes(mixed.db, part)) for part in np.array_split(corpus.ids, corpus.size // 1000)]
     )
     lists = int(np.sqrt(len(vectors)))
     index = faiss.index_factory(vectors.shape[1], f"IVF{lists},PQ192x4fs,RFlat", faiss.METRIC_INNER_PRODUCT)

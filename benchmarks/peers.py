@@ -14,10 +14,10 @@ from benchmarks.data import WORK, Dataset
 from cbir import Collection
 from cbir.core.boxes import Box
 from cbir.core.overlaps import overlaps
+from cbir.core.vectors import unit
 from cbir.decoding.decode import decode
 from cbir.features.describe import histogram
 from cbir.features.records import neural
-from cbir.features.space import unit
 from cbir.learning.selection import select_varied
 from cbir.models.encoder import Encoder
 from cbir.storage import files, pictures

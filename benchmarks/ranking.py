@@ -11,12 +11,12 @@ from typing import Literal
 
 import click
 import numpy as np
+from cbir.learning.questions import worth_asking
 
 from benchmarks import peers
 from benchmarks.data import WORK, Dataset
 from benchmarks.peers import Peer, TopPeer, Vectors
 from cbir.core.boxes import Box
-from cbir.learning.questions import worth_asking
 from cbir.searching.search import Search
 from cbir.storage import marks
 

@@ -12,15 +12,16 @@ import numpy as np
 from benchmarks.data import Dataset
 from benchmarks.large import Oracle, mixed_collection
 from cbir import Collection
+from cbir.concepts.ranker import DEPTH
 from cbir.images import PictureId
-from cbir.learning.mpdd import Concept
 from cbir.ranking.corpus import Corpus
-from cbir.ranking.ranker import DEPTH
+from cbir.ranking.embedder import chunks
+from cbir.ranking.scorer import Scorer, score_all
 
 TOP = 20
 
 
-def learned_concepts(mixed: Collection, oracle: Oracle, labels: list[str]) -> dict[str, list[Concept]]:
+def learned_concepts(mixed: Collection, oracle: Oracle, labels: list[str]) -> dict[str, list[Scorer]]:
     """The concepts of real searches of the collection, by kind."""
     found = defaultdict(list)
     for label in labels:
@@ -28,22 +29,22 @@ def learned_concepts(mixed: Collection, oracle: Oracle, labels: list[str]) -> di
             picture, box = oracle.example(label, 2 + boxed)
             search = mixed.search(PictureId(picture))
             search.mark(PictureId(picture), box=box if boxed else None)
-            found["first page"].append(search._ranker(None).concept)
+            found["first page"].append(search._model().scorer)
             for _ in range(2):
                 for question in search.questions(10):
                     relevant, box = oracle(question.picture, label)
                     search.mark(PictureId(question.picture), relevant, box if boxed else None)
-            found["20 marks, boxes" if boxed else "20 marks, no boxes"].append(search._ranker(None).concept)
+            found["20 marks, boxes" if boxed else "20 marks, no boxes"].append(search._model().scorer)
             search.emphasis = "colour" if boxed else "texture"
-            found[f"20 marks, {search.emphasis}"].append(search._ranker(None).concept)
+            found[f"20 marks, {search.emphasis}"].append(search._model().scorer)
             search.delete()
     return found
 
 
-def exact_tops(corpus: Corpus, concepts: list[Concept]) -> np.ndarray:
+def exact_tops(corpus: Corpus, concepts: list[Scorer]) -> np.ndarray:
     """(concepts, TOP) picture ids, from one pass over the collection."""
-    parts = [(ids, [concept.scores(bags) for concept in concepts]) for ids, bags in corpus.scan()]
-    ids, scores = np.concatenate([part[0] for part in parts]), np.hstack([part[1] for part in parts])
+    ids = corpus.ids
+    scores = score_all(concepts, (corpus.bags.stored(part, keep=False) for part in chunks(ids)))
     return ids[np.argpartition(-scores, TOP, axis=1)[:, :TOP]]
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from cbir.browsing.phrases import understand
 from cbir.browsing.places import check_place
+from cbir.concepts.models import Models
 from cbir.core.boxes import Box, checked_box
 from cbir.core.errors import InvalidInput
 from cbir.core.presets import Preset
@@ -18,18 +19,14 @@ from cbir.duplicates.copies import Duplicates
 from cbir.duplicates.sweep import Group, Sweep
 from cbir.images import Images, PictureId, Source
 from cbir.labels.labelling import Labelling
-from cbir.labels.model import Models
 from cbir.metadata.values import Facts
 from cbir.ranking.corpus import Corpus
-from cbir.ranking.examples import look_ahead
 from cbir.ranking.hits import Hit
 from cbir.ranking.keeper import CorpusKeeper, check_searchable
 from cbir.ranking.scope import Scope, Within
 from cbir.ranking.wholes import Vectors, whole_vectors
-from cbir.searching.learning import Learner
-from cbir.searching.order import Order
 from cbir.searching.search import Search
-from cbir.storage import facts, files, folders, marks, searches
+from cbir.storage import captions, facts, files, folders, searches
 from cbir.storage.database import Database, as_list
 from cbir.storage.files import PathLike, Skipped
 from cbir.storage.location import collection_directory
@@ -41,9 +38,8 @@ class Collection:
     def __init__(self, db: Database) -> None:
         self.db = db
         self.images = Images(db)
-        self._learner, self._label_models = Learner(self), Models()
+        self._models = Models(self)
         self.duplicates = Duplicates(db, self.images)
-        self._order = Order(self.duplicates)
         self._resolved = lru_cache(4)(self._resolve)
         self._keeper = CorpusKeeper(db, on_change=self._forget)
 
@@ -87,7 +83,7 @@ class Collection:
         return everything.narrowed(np.unique(np.array(files.pictures(self.db, only), np.int64)), only)
 
     def _forget(self) -> None:
-        self._learner.clear()
+        self._models.clear()
         self._resolved.cache_clear()
 
     def warm(self) -> None:
@@ -153,22 +149,21 @@ class Collection:
         if text is not None:
             words, filters = understand(self.db, text := checked_text(text, "A text query"))
             text = words or (None if images else text)
-        if text is not None:
+        if text is not None and (self.preset.reads_text or not captions.matching(self.db, text)):
             self.images.text_vector(text)
-        search = Search(self, self._learner, self._order, searches.create(self.db, text))
+        search = Search(self, self._models, searches.create(self.db, text))
         try:
             if filters:
                 search.scope = Scope(**filters)
             for i, image in enumerate(images):
                 search.add_example(image, None if i else part)
-            look_ahead(self.db, self.images, marks.current(self.db, search.concept_id), text)
         except BaseException:
             search.delete()
             raise
         return search
 
     def open_search(self, search_id: str) -> Search:
-        return Search(self, self._learner, self._order, search_id)
+        return Search(self, self._models, search_id)
 
     def searches(self, named: bool = True, limit: int = -1) -> list[Search]:
         """The named searches (or the others), the latest used first."""
@@ -176,7 +171,7 @@ class Collection:
 
     def labelling(self, labels: Iterable[str] | None = None) -> Labelling:
         """Work on some labels, which are made if need be; or, given none, on all there are."""
-        return Labelling(self, self._label_models, labels)
+        return Labelling(self, self._models, labels)
 
     def label_hits(self, search: Search, hits: Iterable[Hit], label: str) -> int:
         """As one step, give a label a search's marks and a yes for each other hit. Return how many answers.

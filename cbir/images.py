@@ -13,14 +13,13 @@ import numpy as np
 
 from cbir.core.boxes import Box
 from cbir.core.errors import InvalidInput, NotFound, StoreError, UnreadableImage
-from cbir.core.overlaps import overlaps
 from cbir.core.presets import Preset
 from cbir.decoding.decode import Picture, decode
 from cbir.features.outline import Part, Region, Thing
 from cbir.features.records import unpacked_masks
-from cbir.features.thing_records import THING, Words, thing_boxes
-from cbir.features.things import reshaped, side_needed
-from cbir.models.nouns import translated
+from cbir.features.thing_records import SALIENT, THING, thing_boxes
+from cbir.features.things import side_needed
+from cbir.models.nouns import Words, translated
 from cbir.storage import files, identities, pictures, things
 from cbir.storage.database import Database
 from cbir.storage.files import PathLike
@@ -31,8 +30,6 @@ if TYPE_CHECKING:
 
 _CROPPED_FROM = 1024
 _LARGEST_SIDE = 8192
-_CLICKED, _FITS = 0.98, 0.6
-"""How far a box overlaps a stored thing if it is that thing, and if the models would see the same in both."""
 
 
 @dataclass(frozen=True)
@@ -163,27 +160,18 @@ class Images:
         return pictures.thumbnail(self._db, picture)
 
     def regions(self, picture: int) -> list[Part]:
-        """All that can be clicked on: its things, then its regions."""
-        preset, found = self._db.preset, things.read(self._db, [picture]).records
+        """Return all that can be clicked on: the picture's salient things, and then its regions."""
+        preset, found = self._db.preset, things.read(self._db, [picture]).instances[:SALIENT]
         masks = unpacked_masks(pictures.bags(self._db, preset, [picture]).regions, preset.grid)
         return [*(Thing(Box(*box)) for box in thing_boxes(found).tolist()), *map(Region, masks)]
 
     def things(self, picture: int, box: Box | None = None) -> np.ndarray:
-        """The records of a picture's things, or the one of a box. What is not stored is worked out."""
-        stored = things.read(self._db, [picture]).records
-        if box is None and len(stored):
-            return stored
+        """Run the models for the records of a picture's things, or for that of one box. They are kept."""
         if kept := things.pointed(self._db, picture, box):
             return np.frombuffer(kept, THING)
-        fits = overlaps(np.array([box]), thing_boxes(stored))[0] if box else np.zeros(0)
-        if fits.max(initial=0) > _CLICKED:
-            return stored[[fits.argmax()]]
         row = pictures.rows(self._db, [picture])[picture]
         original = self._best_copy(picture, side_needed(row.width, row.height))
-        if box and fits.max(initial=0) > _FITS:
-            records = reshaped(stored[[fits.argmax()]], original, box)
-        else:
-            records = self.describer.things.pointed(original, box) if box else self.describer.things(original)
+        records = self.describer.things.pointed(original, box) if box else self.describer.things(original)
         with contextlib.suppress(StoreError):  # A read-only collection can still be searched.
             things.keep_pointed(self._db, picture, box, records.tobytes())
         return records

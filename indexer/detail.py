@@ -41,24 +41,25 @@ def add_detail(
 ) -> None:
     """Detail the pictures that lack it, for as long as `go_on` says so."""
     things.drop_stale(db)
+    former = things.is_wanted(db) and things.queue_former(db)
     if not things.is_wanted(db) or not any(_readable(db, things.lacking(db))):
         return
     with sole_detailer(db, control):
         try:
-            _prepare(db, control)
+            _prepare(db, control, bool(former))
         except ModelUnavailable as error:
             summary.no_detail = error.cause
             return
         _run(db, control, summary, takewhile(lambda _: go_on(), _jobs(db)))
 
 
-def _prepare(db: Database, control: Control) -> None:
+def _prepare(db: Database, control: Control, again: bool) -> None:
     from cbir.models.checkpoints import is_prepared, prepare_detector
     from cbir.models.runtime import best_precision
 
     prepare_model(db.preset, control)
     download = not is_prepared(DETECTOR, best_precision())
-    if download or not things.latest(db):
+    if download or again or not things.latest(db):
         count = things.count_lacking(db)
         seconds = count * _QUICK_PASSES * _quick_seconds(db) / worker_count(db.preset, control.workers)
         needs = f"downloads {DETECTOR.name} ({DETECTOR_MEGABYTES} MB) and " if download else ""

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from benchmarks.papers.mimlal import NO_KEY
 from cbir.features.texture import region_features
 from cbir.learning.bags import Bags
-from cbir.learning.mimlal import NO_KEY
 
 TITLES = {
     "letter_frost": "Letter Frost",
@@ -41,7 +41,7 @@ class Dataset:
         return np.where(self.bags.max(member) & self.truth, keys, NO_KEY)
 
     def take(self, indices: np.ndarray) -> Dataset:
-        labels = replace(self.bags, rows=self.instance_labels).take(indices).instances
+        labels = replace(self.bags, instances=self.instance_labels).take(indices).instances
         return Dataset(self.bags.take(indices), self.truth[indices], labels)
 
     def split(self, rng: np.random.Generator) -> tuple[Dataset, Dataset]:
@@ -51,7 +51,7 @@ class Dataset:
         seen = self.bags.take(pool).instances
         scale = np.maximum(seen.std(axis=0), 1e-6) * np.sqrt(seen.shape[1])
         instances = ((self.bags.instances - seen.mean(axis=0)) / scale).astype(np.float32)
-        scaled = replace(self, bags=replace(self.bags, rows=instances))
+        scaled = replace(self, bags=replace(self.bags, instances=instances))
         return scaled.take(pool), scaled.take(test)
 
 

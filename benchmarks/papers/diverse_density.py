@@ -7,11 +7,12 @@ import numpy as np
 
 from cbir.learning import mpdd
 from cbir.learning.bags import Bags
-from cbir.learning.mpdd import Concept, Density
+from cbir.learning.mpdd import Density, Examples, Points
 
 STARTS = 3
+L2_STRENGTH = 0.01
 
-Learner = Callable[[Bags, np.ndarray, float], Concept]
+Learner = Callable[[Bags, np.ndarray, float], Points]
 """Takes bags as from `embedded`, their (n_bags,) weights, below 0 for negatives, and the `length` used."""
 
 
@@ -22,7 +23,7 @@ def embedded(bags: Bags, seen: Bags, length: float) -> Bags:
     """
     z = ((bags.instances - seen.instances.mean(axis=0)) / (seen.instances.std(axis=0) + 1e-6)).clip(-3, 3)
     instances = np.hstack([z, (1 - z**2) / 2]) * (length / np.sqrt(z.shape[1]))
-    return replace(bags, rows=instances.astype(np.float32))
+    return replace(bags, instances=instances.astype(np.float32))
 
 
 def _squares(bags: Bags) -> slice:
@@ -37,25 +38,27 @@ def _starts(bags: Bags, weights: np.ndarray, length: float) -> np.ndarray:
     return mpdd.spread_starts(points, positives, negatives, points.mean(axis=0, keepdims=True), STARTS)
 
 
-def _density(bags: Bags, weights: np.ndarray, points: np.ndarray) -> Density:
-    start = Concept(points, np.zeros(0, np.float32), 0.0)
-    return Density(bags, np.sign(weights), np.abs(weights), start, _squares(bags))
+def _climb(bags: Bags, weights: np.ndarray, points: np.ndarray) -> tuple[float, Points]:
+    """Return the negative log density at the maximum nearest to some points, and that maximum."""
+    start = Points(points, np.zeros(0, np.float32))
+    density = Density(Examples.without_things(bags, weights), start, _squares(bags), L2_STRENGTH)
+    found = density.climb(start)
+    return density.loss(density.pack(found))[0], found
 
 
-def single_point(bags: Bags, weights: np.ndarray, length: float) -> Concept:
-    """The densest of the maxima that the starts climb to."""
-    densities = [_density(bags, weights, point[None]) for point in _starts(bags, weights, length)]
-    maxima = [(density, density.climb()) for density in densities]
-    return min(maxima, key=lambda found: found[0].loss(found[0].pack(found[1]))[0])[1]
+def single_point(bags: Bags, weights: np.ndarray, length: float) -> Points:
+    """Return the densest of the maxima that the starts climb to."""
+    maxima = (_climb(bags, weights, point[None]) for point in _starts(bags, weights, length))
+    return min(maxima, key=lambda found: found[0])[1]
 
 
-def points_apart(bags: Bags, weights: np.ndarray, length: float) -> Concept:
-    """All those maxima, which is Wang, Li and Zhang's MPDD."""
-    maxima = [_density(bags, weights, point[None]).climb() for point in _starts(bags, weights, length)]
-    points = np.vstack([each.points for each in maxima])
-    return replace(maxima[0], points=points, bias=float(np.mean([each.bias for each in maxima])))
+def points_apart(bags: Bags, weights: np.ndarray, length: float) -> Points:
+    """Return all those maxima, which is Wang, Li and Zhang's MPDD."""
+    maxima = [_climb(bags, weights, point[None])[1] for point in _starts(bags, weights, length)]
+    regions = np.vstack([each.regions for each in maxima])
+    return maxima[0]._replace(regions=regions, bias=float(np.mean([each.bias for each in maxima])))
 
 
-def points_together(bags: Bags, weights: np.ndarray, length: float) -> Concept:
-    """The same starts climbed jointly, as a search does."""
-    return _density(bags, weights, _starts(bags, weights, length)).climb()
+def points_together(bags: Bags, weights: np.ndarray, length: float) -> Points:
+    """Climb from the same starts jointly, as the product does."""
+    return _climb(bags, weights, _starts(bags, weights, length))[1]

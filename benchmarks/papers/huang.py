@@ -11,10 +11,10 @@ from threadpoolctl import threadpool_limits
 from benchmarks.papers import datasets
 from benchmarks.papers.datasets import Dataset
 from benchmarks.papers.measures import MEASURES, measure
+from benchmarks.papers.mimlal import NO_KEY, Answers, MimlAl, Settings
 from benchmarks.papers.report import markdown_table, mean_and_error, plot_curves
 from benchmarks.papers.strategies import METHODS, Method
 from cbir.learning.bags import Bags
-from cbir.learning.mimlal import NO_KEY, Answers, MimlAl, Settings
 
 SETTINGS = Settings(subspace=200, norm_bound=10)
 LABELLED_AT_START = 0.05

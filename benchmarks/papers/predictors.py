@@ -13,9 +13,9 @@ from benchmarks.papers import datasets
 from benchmarks.papers.datasets import Dataset
 from benchmarks.papers.huang import LABELLED_AT_START, SETTINGS
 from benchmarks.papers.measures import MEASURES, measure
+from benchmarks.papers.mimlal import Answers, MimlAl
 from benchmarks.papers.report import markdown_table, mean_and_error
 from benchmarks.papers.rival_predictors import MimlBoost, NearestBags
-from cbir.learning.mimlal import Answers, MimlAl
 
 Predictor = MimlAl | MimlBoost | NearestBags
 Known = Callable[[np.ndarray, np.random.Generator], np.ndarray]

@@ -5,8 +5,8 @@ from typing import Self
 import numpy as np
 
 from benchmarks.papers import hausdorff
+from benchmarks.papers.mimlal import Answers
 from cbir.learning.bags import Bags
-from cbir.learning.mimlal import Answers
 
 
 class MimlBoost:

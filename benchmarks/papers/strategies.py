@@ -8,8 +8,8 @@ from sklearn.svm import SVC
 
 from benchmarks.papers import hausdorff
 from benchmarks.papers.datasets import Dataset
+from benchmarks.papers.mimlal import NO_KEY, MimlAl
 from cbir.learning.bags import Bags
-from cbir.learning.mimlal import NO_KEY, MimlAl
 from cbir.learning.selection import bag_value, label_margin, mean_label_count, select_pair
 
 # A source of questions sees the model and the answers (n_bags, n_labels) change between its yields.

@@ -40,8 +40,7 @@ def labelled_paths(data: Dataset) -> tuple[list[str], np.ndarray]:
 def products(data: Dataset, presets: Sequence[str], paths: Sequence[str]) -> dict[str, Product]:
     found = {}
     for preset in presets:
-        with data.collection(preset) as collection:
-            found[preset] = Product.of(collection, paths)
+        found[preset] = Product.of(data.collection(preset), paths)
         found[f"{preset}, regions only"] = found[preset].regions_only()
     return found
 

@@ -17,8 +17,8 @@ from cachetools import LRUCache, cachedmethod
 
 from cbir.core.errors import NotFound
 from cbir.core.text import folded
+from cbir.core.vectors import unit
 from cbir.features.records import neural
-from cbir.features.space import unit
 from cbir.storage import facts, files, folders, listings, pictures
 from cbir.storage.database import Database
 from cbir.storage.files import Filter

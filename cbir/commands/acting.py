@@ -37,7 +37,7 @@ def passing(collection: Collection, scope: Scope, count: int | None) -> list[Hit
         click.echo(f"The latest {count:,} of {_count(len(paths), 'file')}; --matches gives all.", err=True)
     entries = listings.at(collection.db, paths[:count])
     return [
-        Hit(path, 0.0, whole, [whole], picture, width, height, Thing(whole))
+        Hit(path, 0.0, whole, [whole], picture, width, height, Thing(whole), [0.0])
         for path, picture, width, height in entries
     ]
 

@@ -16,10 +16,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cbir.concepts.context import Context
 from cbir.core.boxes import Box, checked_box
 from cbir.core.errors import InvalidInput, Outdated
 from cbir.core.overlaps import overlaps
-from cbir.ranking.context import Context
 from cbir.ranking.hits import Mark, marks_for
 from cbir.storage import concepts, marks
 from cbir.storage.database import Database

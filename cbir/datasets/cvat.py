@@ -57,7 +57,8 @@ def _corners(shape: Element) -> list[float] | None:
         case "box":
             return rotated(given("xtl", "ytl", "xbr", "ybr"), degrees)
         case "ellipse":
-            return ellipse(*given("cx", "cy", "rx", "ry"), degrees)
+            x, y, across, down = given("cx", "cy", "rx", "ry")
+            return ellipse(x, y, across, down, degrees)
         case "mask":
             x, y, width, height = given("left", "top", "width", "height")
             return [x, y, x + width, y + height]

@@ -103,7 +103,8 @@ def _corners(region: Region, size: Size) -> list[float] | None:
     if "points" in region:
         return bounds(scaled(*point) for point in region["points"])
     if "radiusX" in region:
-        return ellipse(*scaled(region["x"], region["y"], region["radiusX"], region["radiusY"]), degrees)
+        x, y, across, down = scaled(region["x"], region["y"], region["radiusX"], region["radiusY"])
+        return ellipse(x, y, across, down, degrees)
     if "height" in region:
         x, y, width, height = scaled(region["x"], region["y"], region["width"], region["height"])
         return rotated([x, y, x + width, y + height], degrees, pivot=(x, y))

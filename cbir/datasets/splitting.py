@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
+from cbir.core.vectors import unit
 from cbir.datasets.annotations import Annotated
-from cbir.features.space import unit
 from cbir.ranking.embedder import Embedder
 from cbir.storage import pictures
 
@@ -22,7 +22,7 @@ def near_copies(bags: Embedder, digests: list[str]) -> np.ndarray:
     rows = pictures.by_digest(bags.db, digests)
     prints = np.frombuffer(b"".join(row.fingerprint for row in rows), np.uint64).reshape(len(rows), -1)
     blocks = [slice(start, start + _BLOCK) for start in range(0, len(rows), _BLOCK)]
-    looks = unit(np.vstack([bags.read([row.id for row in rows[block]]).whole for block in blocks]))
+    looks = unit(np.vstack([bags([row.id for row in rows[block]]).whole for block in blocks]))
     pairs = []
     for block in blocks:
         bits = np.bitwise_count(prints[block, None] ^ prints).sum(axis=2)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 import faiss
 import numpy as np
 
+from cbir.core.vectors import unit
 from cbir.features.records import neural
-from cbir.features.space import unit
 from cbir.storage import pictures
 from cbir.storage.database import Database
 

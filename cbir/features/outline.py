@@ -67,12 +67,13 @@ def outline_of(mask: np.ndarray) -> list[list[tuple[float, float]]]:
     return outlines
 
 
-def coverage(box: Box, grid: int) -> np.ndarray:
-    """(grid, grid) the share of each cell that lies inside the box."""
-    cells = np.arange(grid)
-    across = np.minimum(box.x1 * grid, cells + 1) - np.maximum(box.x0 * grid, cells)
-    down = np.minimum(box.y1 * grid, cells + 1) - np.maximum(box.y0 * grid, cells)
-    return np.outer(down.clip(0), across.clip(0))
+def coverage(boxes: np.ndarray, grid: int) -> np.ndarray:
+    """Return the (n, grid, grid) share of each cell that lies inside each of (n, 4) boxes."""
+    cells, edges = np.arange(grid, dtype=np.float32), (boxes * grid).astype(np.float32)[:, :, None]
+    across, down = (
+        (np.minimum(edges[:, 2:], cells + 1) - np.maximum(edges[:, :2], cells)).clip(0).swapaxes(0, 1)
+    )
+    return down[:, :, None] * across[:, None]
 
 
 def centrality(masks: np.ndarray) -> np.ndarray:
@@ -81,22 +82,14 @@ def centrality(masks: np.ndarray) -> np.ndarray:
     return masks.reshape(-1, line.size**2) @ np.outer(line, line).ravel()
 
 
-def _clicked(masks: np.ndarray, box: Box) -> np.ndarray:
-    return np.abs(np.subtract([box_of(mask) for mask in masks], box)).max(axis=1) < 2e-4
-
-
-def is_region(masks: np.ndarray, box: Box) -> bool:
-    return bool(_clicked(masks, box).any())
-
-
 def key_weights(masks: np.ndarray, box: Box) -> np.ndarray:
     """How much each of the (n, grid, grid) regions is what a box points at; they sum to 1.
 
     A region's own box, which is how a click on it is stored, names that region alone.
     """
-    if (clicked := _clicked(masks, box)).any():
+    if (clicked := np.abs(np.subtract([box_of(mask) for mask in masks], box)).max(axis=1) < 2e-4).any():
         return clicked / clicked.sum()
-    shared = (masks * coverage(box, masks.shape[1])).sum(axis=(1, 2))
+    shared = (masks * coverage(np.array([box]), masks.shape[1])).sum(axis=(1, 2))
     shared = shared / shared.sum() if shared.any() else np.ones(len(masks))
     weights = shared**3 / masks.sum(axis=(1, 2)) ** 2
     return weights / weights.sum()

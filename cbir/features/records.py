@@ -1,5 +1,6 @@
 """What the indexer makes of a picture, in the form it is stored in."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -64,6 +65,16 @@ class StoredBags:
     whole: np.ndarray
     regions: np.ndarray
     sizes: np.ndarray
+
+    @classmethod
+    def of(cls, preset: Preset, packed: Sequence[Sequence[bytes]]) -> StoredBags:
+        """Lay out the bytes of some pictures. Each has its whole block's first, and then its regions'."""
+        region = region_type(preset)
+        return cls(
+            np.frombuffer(b"".join(each[0] for each in packed), whole_type(preset)),
+            np.frombuffer(b"".join(each[1] for each in packed), region),
+            np.array([len(each[1]) // region.itemsize for each in packed], np.intp),
+        )
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from cbir.core.vectors import unit
 from cbir.features.records import CLASSIC_FEATURES, StoredBags, neural
 from cbir.learning.bags import Bags
-from cbir.learning.mpdd import Concept
+from cbir.learning.mpdd import Points
 
 _NEURAL_WIDTH = 256
 _HISTOGRAM_WIDTH = 96
@@ -42,10 +43,6 @@ _CLASSIC = {
 EMPHASES = tuple(_NEURAL)
 
 
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-6)
-
-
 def _principal(vectors: np.ndarray, pictures: int, width: int) -> np.ndarray:
     """(1 + width, d): the mean, then the main axes.
 
@@ -56,11 +53,11 @@ def _principal(vectors: np.ndarray, pictures: int, width: int) -> np.ndarray:
     return np.vstack([mean, np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, :width].T])
 
 
-def _project(vectors: np.ndarray, principal: np.ndarray) -> np.ndarray:
-    """Centre (n, d) vectors in place, and give their directions along the axes."""
-    vectors -= principal[0]
-    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-    return vectors @ principal[1:].T / np.maximum(lengths, 1e-6)[:, None]
+def _project(values: np.ndarray, scales: np.ndarray, principal: np.ndarray) -> np.ndarray:
+    """Centre (n, d) stored vectors of unit length, and return their directions along the axes."""
+    along, at_mean = values.astype(np.float32) @ principal.T * scales[:, None], principal @ principal[0]
+    lengths = np.sqrt((1 - 2 * along[:, :1] + at_mean[0]).clip(1e-4))
+    return (along[:, 1:] - at_mean[1:]) / lengths
 
 
 def _classic(records: np.ndarray) -> np.ndarray:
@@ -102,12 +99,16 @@ class Space:
             _moments(_classic(sample.whole), count),
         )
 
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, np.ndarray]) -> Self:
+        return cls(*(arrays[field.name] for field in fields(cls)))
+
     def arrays(self) -> dict[str, np.ndarray]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @property
-    def _width(self) -> int:
-        """Of an instance's neural block."""
+    def neural_width(self) -> int:
+        """Return how many of an instance's features are neural."""
         return len(self.region) - 1
 
     def _weights(self, emphasis: str) -> np.ndarray:
@@ -115,7 +116,9 @@ class Space:
         region, whole, histogram, colour, texture = (_NEURAL if self.region.size else _CLASSIC)[emphasis]
         classic = np.repeat([colour, texture], [3, CLASSIC_FEATURES - 3])
         wholes = np.repeat([whole, histogram], [len(self.whole) - 1, len(self.histogram) - 1])
-        return np.hstack([np.full(self._width, region), classic, classic, wholes, classic]).astype(np.float32)
+        return np.hstack([np.full(self.neural_width, region), classic, classic, wholes, classic]).astype(
+            np.float32
+        )
 
     @cached_property
     def _usual(self) -> np.ndarray:
@@ -124,7 +127,7 @@ class Space:
     @property
     def squares(self) -> slice:
         """Where the squares lie in an instance."""
-        return slice(self._width + CLASSIC_FEATURES, self._width + 2 * CLASSIC_FEATURES)
+        return slice(self.neural_width + CLASSIC_FEATURES, self.neural_width + 2 * CLASSIC_FEATURES)
 
     def embed(self, stored: StoredBags) -> Bags:
         def z_scores(records: np.ndarray, moments: np.ndarray) -> np.ndarray:
@@ -132,11 +135,13 @@ class Space:
 
         z = z_scores(stored.regions, self.region_classic)
         # The 1 centres the squares; a constant changes no distance's rank.
-        instances = np.hstack([_project(neural(stored.regions), self.region), z, (1 - z**2) / 2])
+        instances = np.hstack(
+            [_project(stored.regions["neural"], stored.regions["scale"], self.region), z, (1 - z**2) / 2]
+        )
         whole = np.hstack(
             [
-                _project(neural(stored.whole), self.whole),
-                _project(_histograms(stored.whole), self.histogram),
+                _project(stored.whole["neural"], stored.whole["scale"], self.whole),
+                _project(stored.whole["histogram"], np.full(1, 1 / 255, np.float32), self.histogram),
                 z_scores(stored.whole, self.whole_classic),
             ]
         )
@@ -144,37 +149,44 @@ class Space:
         whole *= self._usual[self.squares.stop :]
         return Bags(instances, stored.sizes, whole)
 
-    def narrowed(self, concept: Concept) -> tuple[Space, Concept]:
-        """A space whose only axes are the concept's own, and the concept in it.
+    def narrowed(self, points: Points) -> tuple[Space, Points]:
+        """Return a space whose only axes are some points' own, and the points in it.
 
-        Scores come out the same, and embedding costs a few products for each region, not hundreds.
+        Their scores come out the same, they no longer depend on this space, and embedding costs a few
+        products for each region in place of hundreds.
         """
-        count = len(concept.points)
-        neural_whole, histogram, classic = np.split(concept.whole, [len(self.whole) - 1, -CLASSIC_FEATURES])
+        neural_whole, histogram, classic = np.split(points.whole, [len(self.whole) - 1, -CLASSIC_FEATURES])
 
         def along(principal: np.ndarray, weights: np.ndarray) -> np.ndarray:
             return np.vstack([principal[0], weights @ principal[1:]])
 
         space = replace(
             self,
-            region=along(self.region, concept.points[:, : self._width]),
+            region=along(self.region, points.regions[:, : self.neural_width]),
             whole=along(self.whole, neural_whole),
             histogram=along(self.histogram, histogram),
         )
-        points = np.hstack([np.eye(count, dtype=np.float32), concept.points[:, self._width :]])
-        return space, replace(concept, points=points, whole=np.hstack([np.ones(2, np.float32), classic]))
+        regions = np.hstack(
+            [np.eye(len(points.regions), dtype=np.float32), points.regions[:, self.neural_width :]]
+        )
+        return space, points._replace(regions=regions, whole=np.hstack([np.ones(2, np.float32), classic]))
 
-    def stress(self, emphasis: str, boxed: float = 0) -> np.ndarray:
-        """(d + w,) what to multiply embedded features by, so that they have another emphasis.
+    def widened(self, narrow: Space, points: Points) -> np.ndarray:
+        """Return the (k, d + w) vectors in this space that are nearest to some points of a `narrowed` one."""
+        count = len(points.regions)
+        regions = points.regions[:, :count] @ narrow.region[1:] @ self.region[1:].T
+        whole = np.hstack(
+            [
+                points.whole[0] * self.whole[1:] @ narrow.whole[1],
+                points.whole[1] * self.histogram[1:] @ narrow.histogram[1],
+                points.whole[2:],
+            ]
+        )
+        return np.hstack([regions, points.regions[:, count:], np.tile(whole, (count, 1))])
 
-        boxed: the share of positives with a box. A box says that the region matters more than the
-        scene, above all for classic regions, whose usual weight suits themes.
-        """
-        stress = self._weights(emphasis) / self._usual
-        stress[self.squares.stop :] *= 1 - 0.35 * boxed
-        if not self.region.size:
-            stress[: self.squares.stop] *= 1 + 2 * boxed
-        return stress
+    def stress(self, emphasis: str) -> np.ndarray:
+        """Return the (d + w,) factors that give embedded features another emphasis."""
+        return self._weights(emphasis) / self._usual
 
     def balance(self) -> np.ndarray:
         """(d + w,) what to multiply features by in an index that has to serve every emphasis."""
@@ -189,7 +201,7 @@ class Space:
     def pool(self, instances: np.ndarray, shares: np.ndarray) -> np.ndarray:
         """(d,) one instance that stands for (n, d) embedded ones in the given shares."""
         pooled = shares.astype(np.float32) @ instances
-        pooled[: self._width] = unit(pooled[: self._width])
+        pooled[: self.neural_width] = unit(pooled[: self.neural_width])
         return pooled
 
     def oddness(self, regions: np.ndarray) -> np.ndarray:
@@ -198,18 +210,10 @@ class Space:
         along = regions["neural"].astype(np.float32) @ mean * regions["scale"]
         return np.sqrt((1 - 2 * along + mean @ mean).clip(1e-6))
 
-    def word_views(self, bags: Bags, texts: np.ndarray) -> list[tuple[Bags, np.ndarray]]:
-        """The regions' neural blocks, and the whole pictures'; each with (n, 2, width) texts in it."""
-        whole = bags.whole[:, : self._width] / self._usual[self.squares.stop]
-        return [
-            (Bags.bare(bags.instances[:, : self._width], bags.sizes), unit(texts[:, 1] @ self.region[1:].T)),
-            (Bags.bare(whole, np.ones(len(bags), np.intp)), unit(texts[:, 0]) @ self.whole[1:].T),
-        ]
-
     def text_point(self, text: np.ndarray) -> np.ndarray:
         """(d + w,) the point for words. text: (2, width), their vector among pictures and among patches."""
         point = np.zeros_like(self._usual)
-        point[: self._width] = unit(self.region[1:] @ text[1])
-        whole = slice(self.squares.stop, self.squares.stop + self._width)
+        point[: self.neural_width] = unit(self.region[1:] @ text[1])
+        whole = slice(self.squares.stop, self.squares.stop + self.neural_width)
         point[whole] = 2 * unit(self.whole[1:] @ text[0])
         return point

@@ -1,91 +1,128 @@
-"""A thing, in the form it is stored in."""
+"""A thing, in the form in which it is stored and scored.
+
+Its features lie along fixed axes that come with the program. So they mean the same in every collection,
+and a model that was fitted to them never has to be fitted again.
+"""
 
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple, Self
+from itertools import accumulate
+from pathlib import Path
 
 import numpy as np
 
+from cbir.core.overlaps import sides
 from cbir.core.products import product
+from cbir.core.vectors import unit
+from cbir.learning.bags import Bags
+from cbir.models.nouns import Words
 
-BLOCKS = {"detector": 512, "patches": 768, "shape": 512}
-"""The kinds of feature: the detector's own vector, the preset's patches under the box, and its gradients."""
-_HALF = sum(BLOCKS.values()) // 2
-_CUTS = np.cumsum(list(BLOCKS.values()))[:-1]
-THING = np.dtype([("box", "<u2", (4,)), ("objectness", "<f2"), ("codes", "u1", (_HALF,))])
-"""`codes` holds the `mixed` blocks at four bits a value: first the low nibbles, then the high."""
-_BOX_UNIT = 50_000
-_STEP = 0.335
-"""Of a standard deviation: the best for 16 even steps over a normal distribution."""
+AXES_FILE = Path(__file__).with_name("thing_axes.npz")
+"""scripts/write_thing_axes.py makes this file."""
+WIDTHS = {"detector": 112, "patches": 176, "shape": 192, "surround": 32}
+"""These are the kinds of feature, each with the number of axes that are kept of it."""
+CODED = sum(WIDTHS.values())
+BLOCKS = [slice(end - n, end) for end, n in zip(accumulate(WIDTHS.values()), WIDTHS.values(), strict=True)]
+CUES = ("objectness", "agreement", "size", "size squared", "aspect", "aspect squared")
+WIDTH = CODED + len(CUES)
+CUE_BLOCK, OBJECTNESS, SIZE = (
+    slice(CODED, WIDTH),
+    CODED + CUES.index("objectness"),
+    CODED + CUES.index("size"),
+)
+THING = np.dtype([("box", "<u2", (4,)), ("cues", "i1", (len(CUES),)), ("codes", "u1", (CODED // 4,))])
+"""`codes` has two bits for each axis: the first quarter in the bytes' lowest bits, and so on."""
+SALIENT = 48
+"""A picture's things are stored by falling salience. So many can be clicked on, and are put in faiss."""
 
-
-class StoredThings(NamedTuple):
-    """records: (sum of sizes,) of THING, picture after picture. sizes: (n,), 0 where not detailed."""
-
-    records: np.ndarray
-    sizes: np.ndarray
-
-    @classmethod
-    def of(cls, packed: Sequence[bytes]) -> Self:
-        sizes = np.array([len(each) // THING.itemsize for each in packed], np.intp)
-        return cls(np.frombuffer(b"".join(packed), THING), sizes)
-
-
-class Words(NamedTuple):
-    """What two models make of words. encoder: (..., 2, 768) as from `Encoder.text`. detector: (..., 512)."""
-
-    encoder: np.ndarray
-    detector: np.ndarray
+_BOX_UNIT, _CUE_UNIT = 50_000, 20
+_STEPS = np.repeat(0.996 / np.sqrt([*WIDTHS.values()]), [*WIDTHS.values()]).astype(np.float32)
+"""Four even levels suit a normal distribution best when they lie 0.996 standard deviations apart."""
+_SHIFTS = np.arange(0, 8, 2, dtype=np.uint8)
+_PART = 3000
+_WEIGHT_LIMIT = 63
+"""Weights keep to seven bits, so that x86 without VNNI cannot overflow its sums of two products."""
 
 
 @cache
-def _rotation(width: int) -> np.ndarray:
-    """Signs that depend on no random generator, then a cosine transform."""
-    steps = np.arange(width)
-    signs = np.where(steps**3 % 1009 % 2, 1, -1)
-    cosines = np.cos(np.pi / width * np.outer(steps + 0.5, steps + 0.5)) * np.sqrt(2 / width)
-    return (signs[:, None] * cosines).astype(np.float32)
+def _axes() -> list[np.ndarray]:
+    """Return a (1 + width, d) array for each kind of feature: its mean, and then its partly whitened axes."""
+    with np.load(AXES_FILE) as arrays:
+        return [arrays[name].astype(np.float32) for name in WIDTHS]
 
 
-def mixed(vectors: np.ndarray) -> np.ndarray:
-    """(..., d) turned so that no axis holds outliers, which four bits could not."""
-    return vectors @ _rotation(vectors.shape[-1])
+def cues(boxes: np.ndarray, shape: float, objectness: np.ndarray, agreement: np.ndarray) -> np.ndarray:
+    """Return the (n, 6) CUES of boxes in a picture that is `shape` times as wide as tall.
 
-
-def _levels(vectors: np.ndarray) -> np.ndarray:
-    turned = mixed(vectors)
-    step = _STEP * np.sqrt(np.square(turned).mean(axis=1, keepdims=True)) + 1e-12
-    return (np.floor(turned / step) + 8).clip(0, 15).astype(np.uint8)
-
-
-def packed(boxes: np.ndarray, objectness: np.ndarray, blocks: Sequence[np.ndarray]) -> np.ndarray:
-    """(n,) of THING. blocks: an (n, d) for each of BLOCKS; only their directions are kept."""
-    things, levels = np.zeros(len(boxes), THING), np.hstack([_levels(block) for block in blocks])
-    things["box"], things["objectness"] = np.rint(boxes * _BOX_UNIT), objectness
-    things["codes"] = levels[:, :_HALF] | levels[:, _HALF:] << 4
-    return things
-
-
-def levels(things: np.ndarray) -> list[np.ndarray]:
-    """An (n, d) uint8 for each block, from 0 to 15. Less 7.5, a row is a `mixed` vector."""
-    low, high = things["codes"] & 15, things["codes"] >> 4
-    first, second = _CUTS[0], _CUTS[1] - _HALF
-    return [low[:, :first], np.hstack([low[:, first:], high[:, :second]]), high[:, second:]]
-
-
-def level_scores(things: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """(n, k): the `levels`, side by side, times (d, k) int8."""
-    ones, codes = np.ones(weights.shape[1], np.float32), things["codes"]
-    return product(codes & 15, weights[:_HALF], ones, 0 * ones) + product(
-        codes >> 4, weights[_HALF:], ones, 0 * ones
+    The constants bring each cue to about a z-score among the proposals of everyday photographs.
+    """
+    width, height = sides(boxes).clip(1e-3).T
+    size, aspect = (np.log(width * height) + 5) / 2.5, np.log(shape * width / height) / 0.7
+    return np.column_stack(
+        [(objectness + 5) / 1.5, np.log(agreement.clip(1)), size, size**2 / 2, aspect, aspect**2 / 2]
     )
 
 
-def unpacked(things: np.ndarray) -> list[np.ndarray]:
-    """The blocks as `packed` takes them."""
-    return [(block - np.float32(7.5)) @ _rotation(block.shape[1]).T for block in levels(things)]
+def packed(boxes: np.ndarray, cues: np.ndarray, blocks: Sequence[np.ndarray]) -> np.ndarray:
+    """Make (n,) records from (n, 4) boxes, their z-scores for CUES, and an (n, d) array for each block."""
+    along = [unit((block - axes[0]) @ axes[1:].T) for block, axes in zip(blocks, _axes(), strict=True)]
+    levels = (np.floor(np.hstack(along) / _STEPS) + 2).clip(0, 3).astype(np.uint8)
+    things = np.zeros(len(boxes), THING)
+    things["box"], things["cues"] = np.rint(boxes * _BOX_UNIT), np.rint(cues * _CUE_UNIT).clip(-127, 127)
+    things["codes"] = (levels.reshape(len(boxes), 4, CODED // 4) << _SHIFTS[:, None]).sum(axis=1)
+    return things
+
+
+def thing_bags(records: Sequence[bytes]) -> Bags:
+    """Lay out the stored bytes of some pictures as bags of THING."""
+    sizes = np.array([len(each) // THING.itemsize for each in records], np.intp)
+    return Bags.bare(np.frombuffer(b"".join(records), THING), sizes)
 
 
 def thing_boxes(things: np.ndarray) -> np.ndarray:
-    """(n, 4) fractions."""
+    """Return the (n, 4) boxes of some records, as fractions of their pictures."""
     return things["box"] / _BOX_UNIT
+
+
+def thing_vectors(things: np.ndarray) -> np.ndarray:
+    """Return the (n, WIDTH) features of some records. Each block is of about unit length."""
+    levels = (things["codes"][:, None] >> _SHIFTS[:, None] & 3).reshape(len(things), CODED)
+    return np.hstack([(levels - np.float32(1.5)) * _STEPS, things["cues"] / np.float32(_CUE_UNIT)])
+
+
+class ThingWeights:
+    """Call it with (n,) records for their (n, k) products with some points, without unpacking them."""
+
+    def __init__(self, points: np.ndarray) -> None:
+        weights = points[:, :CODED] * _STEPS
+        self._scales = (np.abs(weights).max(axis=1, initial=1e-20) / _WEIGHT_LIMIT).astype(np.float32)
+        self._weights = (
+            np.rint(weights.T / self._scales).astype(np.int8, order="C").reshape(4, CODED // 4, -1)
+        )
+        self._shifts = -1.5 * self._scales * self._weights.sum(axis=1, dtype=np.float32)
+        self._cues = (points[:, CODED:].T / _CUE_UNIT).astype(np.float32)
+
+    def __call__(self, things: np.ndarray) -> np.ndarray:
+        total = things["cues"] @ self._cues
+        for start in range(0, len(things), _PART):
+            codes = things["codes"][start : start + _PART].copy()
+            for weights, shifts, bits in zip(self._weights, self._shifts, _SHIFTS.tolist(), strict=True):
+                total[start : start + _PART] += product(
+                    codes & (3 << bits), weights, self._scales / (1 << bits), shifts
+                )
+        return total
+
+
+@cache
+def _text_maps() -> list[np.ndarray]:
+    """Return what takes a text's vector to the point that scores a block as that vector scores it unpacked."""
+    return [np.linalg.solve(axes[1:] @ axes[1:].T, axes[1:]).T for axes in _axes()[:2]]
+
+
+def word_points(words: Words) -> np.ndarray:
+    """Return (..., WIDTH) points that score things as the two models' own text vectors do."""
+    points = np.zeros((*words.detector.shape[:-1], WIDTH), np.float32)
+    texts = words.detector, words.encoder[..., 1, :]
+    for text, mapping, block in zip(texts, _text_maps(), BLOCKS, strict=False):
+        points[..., block] = unit(text @ mapping)
+    return points

@@ -1,4 +1,4 @@
-"""The detail pass: a picture's pixels to its things, each with a tight box."""
+"""The detail pass turns a picture's pixels into its things, each with a tight box."""
 
 import math
 from typing import TYPE_CHECKING
@@ -7,26 +7,25 @@ import numpy as np
 from PIL import Image
 
 from cbir.core.boxes import Box
-from cbir.core.overlaps import areas, overlaps, suppressed
+from cbir.core.overlaps import overlaps, sides
+from cbir.core.vectors import standardised, unit
 from cbir.decoding.decode import Picture
 from cbir.features.gradients import gradient_histograms
 from cbir.features.outline import coverage
-from cbir.features.thing_records import THING, packed, unpacked
+from cbir.features.thing_records import THING, cues, packed
 
 if TYPE_CHECKING:
     from cbir.models.detector import Detector, Proposals
     from cbir.models.encoder import Encoder
 
-THINGS = 40
-_THINGS_PER_TILE = 8
+THINGS = 260
+"""A picture keeps so many things, which is what fits in its 64 KB, and each of its tiles adds a fifth."""
 _SIDE = 2048
 """A view's longer side is decoded at up to so many pixels."""
 _TILE_SIDE = 3000
 _MOST_TILES = 12
 _TILE_OVERLAP = 0.06
-_SAME_THING = 0.6
-_SMALL = 0.004
-"""The detector is unsure of all that fills less of its view, so such boxes get a bonus."""
+_SAME_THING = 0.7
 _CLOSE_UP = 20
 """A view of a person's box is at most so many times as wide as the box."""
 _WHOLE = Box(0, 0, 1, 1)
@@ -40,7 +39,7 @@ def _tiling(width: int, height: int) -> tuple[int, int]:
 
 
 def views(width: int, height: int) -> list[Box]:
-    """What the models look at: the whole picture and, if it is very large or long, overlapping tiles."""
+    """Return what the models look at: the whole picture and, if it is very large or long, its tiles."""
     across, down = _tiling(width, height)
 
     def spans(count: int) -> list[tuple[float, float]]:
@@ -52,13 +51,13 @@ def views(width: int, height: int) -> list[Box]:
 
 
 def side_needed(width: int, height: int) -> int:
-    """The longer side to decode at. Halving is what a JPEG does quickly."""
+    """Return the longer side to decode a picture at. Halving is what a JPEG does quickly."""
     longest, most = max(width, height), min(4, max(_tiling(width, height))) * _SIDE
     return math.ceil(longest / 2 ** max(0, math.ceil(math.log2(longest / most))))
 
 
 def _within(view: Box, boxes: np.ndarray) -> np.ndarray:
-    """(n, 4) fractions of the picture to fractions of a view."""
+    """Convert (n, 4) fractions of the picture to fractions of a view."""
     return (boxes - np.tile(view[:2], 2)) / np.tile(np.subtract(view[2:], view[:2]), 2)
 
 
@@ -66,36 +65,41 @@ def _beyond(view: Box, boxes: np.ndarray) -> np.ndarray:
     return boxes * np.tile(np.subtract(view[2:], view[:2]), 2) + np.tile(view[:2], 2)
 
 
-def _merit(view: Box, found: Proposals) -> np.ndarray:
-    """A thing that a tile cuts through is whole in another view."""
+def _holds(view: Box, boxes: np.ndarray) -> bool:
+    return bool((np.abs(_within(view, boxes) - 0.5) <= 0.5).all())
+
+
+def _salience(view: Box, found: Proposals) -> np.ndarray:
+    """Rate each proposal by its objectness, and by how unlike the rest of its view it is.
+
+    One that a tile cuts through gets -inf, since it is whole in another view.
+    """
     cut = ((np.abs(found.boxes - _WHOLE) < 0.01) & np.not_equal(view, _WHOLE)).any(axis=1)
-    area = areas(found.boxes)
-    merit = found.objectness + 0.6 * np.log(_SMALL / area.clip(_SMALL / 50, _SMALL))
-    return np.where(cut | (area < 1e-5), -np.inf, merit)
+    salience = standardised(found.objectness) - standardised(found.vectors @ found.vectors.mean(axis=0))
+    return np.where(cut | (sides(found.boxes).min(axis=1) < 1e-3), -np.inf, salience)
 
 
-def reshaped(thing: np.ndarray, picture: Picture, box: Box) -> np.ndarray:
-    """(1,) a stored thing with a person's box that it nearly fits, and a blend of their shapes."""
-    detector, patches, shape = unpacked(thing)
-    boxes = np.array([box])
-    own = gradient_histograms(picture.pixels, boxes)
-    shape = shape / np.linalg.norm(shape) + own / (np.linalg.norm(own) + 1e-9)
-    return packed(boxes, thing["objectness"], [detector, patches, shape])
+def _distinct(boxes: np.ndarray, salience: np.ndarray, most: int) -> np.ndarray:
+    """Return the rows of the `most` salient boxes, without those that nearly repeat a more salient one."""
+    left, kept = salience.astype(float), list[int]()
+    while len(kept) < most and left[best := int(left.argmax())] > -np.inf:
+        kept.append(best)
+        left[overlaps(boxes[best, None], boxes)[0] > _SAME_THING] = left[best] = -np.inf
+    return np.array(kept, np.intp)
 
 
 class ThingFinder:
-    """Its pictures are decoded at `side_needed`, and it returns arrays of `THING`."""
+    """Call it with a picture that was decoded at `side_needed`, for an array of THING, the salient first."""
 
     def __init__(self, encoder: Encoder, detector: Detector) -> None:
         self._encoder, self._detector = encoder, detector
 
     def __call__(self, picture: Picture) -> np.ndarray:
-        """The likeliest things first."""
         seen = views(picture.width, picture.height)
         found = [self._detector.propose(picture.crop(view).pixels) for view in seen]
         boxes = np.vstack([_beyond(view, each.boxes) for view, each in zip(seen, found, strict=True)])
-        merit = np.concatenate(list(map(_merit, seen, found, strict=False)))
-        kept = suppressed(boxes, merit, _SAME_THING, THINGS + _THINGS_PER_TILE * (len(seen) - 1))
+        salience = np.concatenate(list(map(_salience, seen, found, strict=True)))
+        kept = _distinct(boxes, salience, THINGS + THINGS // 5 * (len(seen) - 1))
         things, start = np.zeros(len(kept), THING), 0
         for view, each in zip(seen, found, strict=True):
             if (here := (start <= kept) & (kept < start + len(each.boxes))).any():
@@ -104,36 +108,41 @@ class ThingFinder:
         return things
 
     def pointed(self, picture: Picture, box: Box) -> np.ndarray:
-        """(1,) a person's box. One too small for the detector to find is looked at from closer."""
+        """Return the one record of a person's box. One that is too small to be found is looked at closer."""
         boxes = np.array([box])
         view = [view for view in views(picture.width, picture.height) if _holds(view, boxes)][-1]
-        zoom = min(1, _CLOSE_UP * max(*(_within(view, boxes)[0, 2:] - _within(view, boxes)[0, :2]), 0.004))
-        sides = zoom * np.subtract(view[2:], view[:2])
-        corner = np.clip((boxes[0, :2] + boxes[0, 2:] - sides) / 2, 0, 1 - sides)
-        view = view if zoom == 1 else Box(*corner.tolist(), *(corner + sides).tolist())
+        zoom = min(1, _CLOSE_UP * max(*sides(_within(view, boxes))[0], 0.004))
+        lengths = zoom * np.subtract(view[2:], view[:2])
+        corner = np.clip((boxes[0, :2] + boxes[0, 2:] - lengths) / 2, 0, 1 - lengths)
+        view = view if zoom == 1 else Box(*corner.tolist(), *(corner + lengths).tolist())
         found = self._detector.propose(picture.crop(view).pixels)
-        fit = overlaps(_within(view, boxes), found.boxes) + 0.025 * found.objectness
+        fit = overlaps(_within(view, boxes), found.boxes) + 0.05 * found.objectness
         return self._describe(picture, view, boxes, found, fit.argmax(axis=1))
 
     def _describe(
         self, picture: Picture, view: Box, boxes: np.ndarray, found: Proposals, chosen: np.ndarray
     ) -> np.ndarray:
-        patches = self._patches(picture.crop(view).pixels)
-        shares = np.array(
-            [coverage(Box(*box), len(patches)).ravel() for box in _within(view, boxes)], np.float32
+        agreement = (overlaps(found.boxes[chosen], found.boxes) ** 4).sum(axis=1)
+        signs = cues(boxes, picture.width / picture.height, found.objectness[chosen], agreement)
+        return packed(boxes, signs, self.blocks(picture, view, boxes, found.vectors[chosen]))
+
+    def blocks(self, picture: Picture, view: Box, boxes: np.ndarray, vectors: np.ndarray) -> list[np.ndarray]:
+        """Return each kind of feature, in full, for boxes in a view whose detector's vectors are given."""
+        patches, inner = self._patches(picture.crop(view).pixels), _within(view, boxes)
+        margins = np.maximum(sides(inner) / 4, 1 / len(patches))
+        inside, wider = (
+            coverage(each, len(patches)) for each in (inner, inner + np.hstack([-margins, margins]))
         )
-        under = shares @ patches.reshape(shares.shape[1], -1)
-        shape = gradient_histograms(picture.pixels, boxes)
-        return packed(boxes, found.objectness[chosen], [found.vectors[chosen], under, shape])
+        under, around = (
+            unit(shares.reshape(len(boxes), -1) @ patches.reshape(-1, patches.shape[2]))
+            for shares in (inside, wider - inside)
+        )
+        return [vectors, under, unit(gradient_histograms(picture.pixels, boxes)), under - around]
 
     def _patches(self, pixels: np.ndarray) -> np.ndarray:
-        """(28, 28, 768) the preset's model on four quarters: it is poor at any size but its own."""
+        """Return (28, 28, 768) patches from the four quarters, as the model is poor at any size but its own."""
         doubled = np.asarray(Image.fromarray(pixels).resize((448, 448), Image.Resampling.BICUBIC))
         quarters = [
             self._encoder.image(part)[1] for half in np.vsplit(doubled, 2) for part in np.hsplit(half, 2)
         ]
         return np.reshape(quarters, (2, 2, 14, 14, -1)).swapaxes(1, 2).reshape(28, 28, -1)
-
-
-def _holds(view: Box, boxes: np.ndarray) -> bool:
-    return bool((np.abs(_within(view, boxes) - 0.5) <= 0.5).all())

@@ -18,11 +18,11 @@ from cbir.concepts.answers import (
     undo,
     verdict_of,
 )
+from cbir.concepts.context import Context
 from cbir.core.boxes import Box
 from cbir.core.errors import InvalidInput, NotFound
 from cbir.core.text import checked_text
 from cbir.images import Source
-from cbir.ranking.context import Context
 from cbir.ranking.hits import Mark, marks_for
 from cbir.ranking.scope import Scope, Within
 from cbir.storage import concepts, labels, marks
@@ -156,7 +156,7 @@ class Answers:
             )
             for said in answers
         ]
-        given = [Answer(label, find(image), *rest) for label, image, *rest in checked]
+        given = [Answer(each[0], find(each[1]), *each[2:]) for each in checked]
         completed = list(product(self._ids().values(), map(find, complete)))
         give(self._context, given, completed)
 

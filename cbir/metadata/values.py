@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from cbir.core.text import folded
 from cbir.decoding.signatures import RAW_EXTENSIONS
-from cbir.metadata.periods import checked_period as checked_period
 
 KINDS = ("photo", "raw", "video")
 PLACE_LEVELS = ("spot", "town", "region", "country")

@@ -11,11 +11,10 @@ from PIL import Image
 from tokenizers import CompiledTokenizer, Tokenizer, models
 
 from cbir.core.presets import DETECTOR
-from cbir.features.thing_records import Words
 from cbir.models import checkpoints
 from cbir.models.encoder import Encoder
 from cbir.models.inputs import OWL_CELLS, OWL_PATCH, OWL_TEXT_LENGTH
-from cbir.models.nouns import general_nouns, nouns, phrase
+from cbir.models.nouns import Words, general_nouns, phrase
 from cbir.models.precision import Precision
 from cbir.models.runtime import best_precision, open_session
 
@@ -23,7 +22,7 @@ _START, _END = 49406, 49407
 
 
 class Proposals(NamedTuple):
-    """boxes: (n, 4) fractions. vectors: (n, 512). objectness: (n,), a sum of two logits."""
+    """boxes: (n, 4) fractions. vectors: (n, 512). objectness: (n,) logits."""
 
     boxes: np.ndarray
     vectors: np.ndarray
@@ -94,8 +93,6 @@ class Detector:
         vectors, shift, gain = np.split(classes[0], [-2, -1], axis=1)
         vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
         gain = np.where(gain > 0, gain + 1, np.exp(np.minimum(gain, 0)))
-        # The model has no sense of objectness. Its best fit to general and particular nouns stands for one.
-        fits = [
-            ((vectors @ kind.T + shift) * gain).max(axis=1) for kind in (general_nouns(), nouns().detector)
-        ]
-        return Proposals(boxes.astype(np.float32), vectors, fits[0] + fits[1])
+        # The model has no output for objectness. Its best fit to such words as "object" stands for one.
+        objectness = ((vectors @ general_nouns().T + shift) * gain).max(axis=1)
+        return Proposals(boxes.astype(np.float32), vectors, objectness)

@@ -2,12 +2,18 @@
 
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from cbir.features.thing_records import Words
-
 FILE = Path(__file__).with_name("nouns.npz")
+
+
+class Words(NamedTuple):
+    """This is what two models make of words: (..., 2, 768) as from `Encoder.text`, and (..., 512)."""
+
+    encoder: np.ndarray
+    detector: np.ndarray
 
 
 @cache

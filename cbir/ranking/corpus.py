@@ -1,15 +1,16 @@
 """The pictures of a scope as learners see them at one moment, and ways to find the best."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from cbir.learning.bags import Bags
-from cbir.learning.mpdd import Concept
-from cbir.ranking.embedder import Embedder
+from cbir.features.thing_records import ThingWeights
+from cbir.ranking.embedder import Embedder, chunks
+from cbir.ranking.scorer import Scorer, score_all
 from cbir.storage import files, things
 from cbir.storage.files import FileRow, Filter
 from cbir.storage.pictures import Ids
@@ -18,7 +19,6 @@ from cbir.storage.vectors import Indexes
 EXACT_LIMIT = 5000
 """Up to this many pictures, every search scans them all."""
 _SAMPLE = 1000
-_CHUNK = 250
 _SPARE = 160
 _ROWS = 3000
 _EMPHASIS_EFFORT = 8
@@ -83,15 +83,24 @@ class Corpus(ABC):
         """Up to `count` (1,000 in a large corpus) random pictures, whatever the order of indexing."""
 
     @abstractmethod
-    def census(self, concept: Concept) -> Ranking:
+    def census(self, scorer: Scorer) -> Ranking:
         """Scores to count matches among, in no order: all of them, or a sample's in a large corpus."""
 
     @abstractmethod
-    def scan(self) -> Iterator[tuple[np.ndarray, Bags]]:
-        """Every picture's id and bag, in parts."""
+    def score_ahead(self, scorers: Sequence[Scorer]) -> None:
+        """Take the census for many scorers in one pass, which is quicker than a pass for each."""
+
+    def scores(self, scorer: Scorer, ids: np.ndarray) -> np.ndarray:
+        """Return the scores of any pictures. Those that have to be read are not kept."""
+        found = [scorer.scores(self.bags.stored(part, keep=False)) for part in chunks(ids)]
+        return np.concatenate([NOTHING.scores, *found])
+
+    def detailed_sample(self, count: int) -> tuple[int, ...]:
+        """Return those of `sample` that have things."""
+        return tuple(sorted(things.detailed_among(self.db, self.sample(count))))
 
     @abstractmethod
-    def rank(self, concept: Concept, count: int, without: Ids = ()) -> Ranking:
+    def rank(self, scorer: Scorer, count: int, without: Ids = ()) -> Ranking:
         """At least the best `count` pictures, if there are so many, with their exact scores."""
 
     @abstractmethod
@@ -106,9 +115,7 @@ class SmallCorpus(Corpus):
         super().__init__(bags, only)
         self.ids = np.array(files.first_by_digest(self.db, -1, ids), np.int64)
         self.size = len(self.ids)
-        self._scanned: tuple[Concept, np.ndarray] | None = None
-        # All at once: rounding depends on the batch, and learning can magnify it.
-        bags.shelved(self.ids)
+        self._scanned: WeakKeyDictionary[Scorer, np.ndarray] = WeakKeyDictionary()
 
     def narrowed(self, ids: np.ndarray, only: Filter) -> Corpus:
         return SmallCorpus(self.bags, only, ids)
@@ -116,25 +123,29 @@ class SmallCorpus(Corpus):
     def sample(self, count: int) -> np.ndarray:
         return self.ids[:count]
 
-    def census(self, concept: Concept) -> Ranking:
-        scanned = self._scanned
-        if not (scanned and concept.is_shift_of(scanned[0])):
-            scanned = self._scanned = concept, self.bags.scores(concept, self.ids)
-        # Placing the line only shifts a concept, which needs no other scan.
-        return Ranking(self.ids, scanned[1] + (concept.bias - scanned[0].bias))
+    def census(self, scorer: Scorer) -> Ranking:
+        self.score_ahead([scorer])
+        return Ranking(self.ids, self._scanned[scorer])
 
-    def scan(self) -> Iterator[tuple[np.ndarray, Bags]]:
-        for ids in np.split(self.ids, range(_CHUNK, self.size, _CHUNK)):
-            yield ids, self.bags(ids)
+    def score_ahead(self, scorers: Sequence[Scorer]) -> None:
+        if new := [each for each in scorers if each not in self._scanned]:
+            found = score_all(new, map(self.bags.stored, chunks(self.ids)))
+            self._scanned.update(zip(new, found, strict=True))
 
-    def rank(self, concept: Concept, count: int, without: Ids = ()) -> Ranking:
-        return self.census(concept).without(without).best_first()
+    def scores(self, scorer: Scorer, ids: np.ndarray) -> np.ndarray:
+        return self.census(scorer).scores.copy() if ids is self.ids else super().scores(scorer, ids)
+
+    def rank(self, scorer: Scorer, count: int, without: Ids = ()) -> Ranking:
+        return self.census(scorer).without(without).best_first()
 
     def holding_likes(self, points: np.ndarray, count: int, without: Ids) -> np.ndarray:
-        bags, places = self.bags.shelved(ids := self.ids[~_is_in(self.ids, without)])
-        held = bags.of_things.sizes[places] > 0
-        nearness = bags.of_things.max(bags.of_things.dot(points))[places[held]]
-        return ids[held][np.unique(np.argsort(-nearness, axis=0, kind="stable")[:count])]
+        ids, weights = self.ids[~_is_in(self.ids, without)], ThingWeights(points)
+        bags = (self.bags.stored(part).things for part in chunks(ids))
+        nearness = np.vstack(
+            [points[:0, : len(points)], *(each.max(weights(each.instances)) for each in bags)]
+        )
+        best = np.unique(np.argsort(-nearness, axis=0, kind="stable")[:count])
+        return ids[best[nearness[best, 0] > -np.inf]]
 
 
 class IndexedCorpus(Corpus):
@@ -173,54 +184,54 @@ class IndexedCorpus(Corpus):
     def sample(self, count: int) -> np.ndarray:
         return self._sample.sample(count)
 
-    def census(self, concept: Concept) -> Ranking:
-        return self._sample.census(concept)
+    def census(self, scorer: Scorer) -> Ranking:
+        return self._sample.census(scorer)
 
-    def scan(self) -> Iterator[tuple[np.ndarray, Bags]]:
-        for ids in np.split(self.ids, range(_CHUNK, self.size, _CHUNK)):
-            yield ids, self.bags.read(ids)
+    def score_ahead(self, scorers: Sequence[Scorer]) -> None:
+        self._sample.score_ahead(scorers)
 
-    def rank(self, concept: Concept, count: int, without: Ids = ()) -> Ranking:
+    def rank(self, scorer: Scorer, count: int, without: Ids = ()) -> Ranking:
         # Several rows may be one picture's, or a picture's that has gone; if too many are, look further.
         for effort in (1, 8) if self.size > 4 * (count + _SPARE) else ():
-            ranking = self._settled(concept, self._shortlist(concept, count, without, effort), count)
+            ranking = self._settled(scorer, self._shortlist(scorer, count, without, effort), count)
             if len(ranking.ids) < count:
                 continue
-            if concept.coarse:
+            if scorer.fallback:
                 # Pictures without things have a shortlist of their own.
-                ids = self._shortlist(concept.coarse, count, np.append(without, ranking.ids), effort)
+                ids = self._shortlist(scorer.fallback, count, np.append(without, ranking.ids), effort)
                 ids = ids[~_is_in(ids, things.detailed_among(self.db, ids))]
-                ranking = ranking.joined(self._settled(concept.coarse, ids, count))
+                ranking = ranking.joined(self._settled(scorer.fallback, ids, count))
             return ranking.best_first()
         ids = np.setdiff1d(self.ids, without).astype(np.int64)
-        return Ranking(ids, self.bags.passing_scores(concept, ids)).best_first()
+        return Ranking(ids, self.scores(scorer, ids)).best_first()
 
     def holding_likes(self, points: np.ndarray, count: int, without: Ids) -> np.ndarray:
-        assert self._index.things
+        if not self._index.things:
+            return NOTHING.ids
         leads = self._index.things.leads(points, 4 * (count + len(without)), 4 * self.size, self._bitmap)
         found = [self.among(ids[np.argsort(-lead)]) for ids, lead in leads]
         return np.unique(np.concatenate([ids[~_is_in(ids, without)][:count] for ids in found]))
 
-    def _shortlist(self, concept: Concept, count: int, without: Ids, effort: int) -> np.ndarray:
+    def _shortlist(self, scorer: Scorer, count: int, without: Ids, effort: int) -> np.ndarray:
         """Pictures in faiss's order. Some may have gone."""
-        effort *= _EMPHASIS_EFFORT if concept.emphasised else 1
+        effort *= _EMPHASIS_EFFORT if scorer.emphasised else 1
         rows = effort * (_ROWS + 4 * (count + len(without)))
-        found = self._index.nearest(concept, rows, self.size // effort, self._bitmap)
+        found = self._index.nearest(scorer.space, scorer.points, rows, self.size // effort, self._bitmap)
         return found[~_is_in(found, without)][: rows // 2]
 
-    def _settled(self, concept: Concept, shortlist: np.ndarray, count: int) -> Ranking:
+    def _settled(self, scorer: Scorer, shortlist: np.ndarray, count: int) -> Ranking:
         """Score it exactly, from its head, until its last third brings no leader.
 
         How wrong faiss's order is depends on the concept. Under an emphasis, that is the last half.
         Things cost several times as much to score, so there a leader or two may still be found late.
         """
-        spare, late = (_SPARE, 0) if concept.things is None else (_SPARE // 2, count // 30)
-        head, watched = (1 / 2, count // 2) if concept.emphasised else (2 / 3, count // 3)
+        spare, late = (_SPARE, 0) if not scorer.uses_things else (_SPARE // 2, count // 30)
+        head, watched = (1 / 2, count // 2) if scorer.emphasised else (2 / 3, count // 3)
         read, ranking = 0, NOTHING
         while read < len(shortlist):
             part = shortlist[read : max(count + spare, read * 3 // 2)]
             ids, read = self.among(part), read + len(part)
-            ranking = ranking.joined(Ranking(ids, self.bags.passing_scores(concept, ids)))
+            ranking = ranking.joined(Ranking(ids, self.scores(scorer, ids)))
             leaders, scored = np.argsort(-ranking.scores)[:watched], len(ranking.ids)
             if scored >= count + spare // 2 and (leaders > scored * head).sum() <= late:
                 break

@@ -16,7 +16,7 @@ from cbir.storage.marks import MarkRow
 class Hit:
     """A file, its score (above 0 is a likely match), and the part of it that matched.
 
-    `boxes` are all the parts that match; `box` is the best.
+    `boxes` are all the objects that match, each with one of `scores`, and `box` is the best.
     `picture` names its content, so copies share it. `width` and `height` are of the upright picture.
     """
 
@@ -28,6 +28,7 @@ class Hit:
     width: int = field(repr=False)
     height: int = field(repr=False)
     region: Part = field(repr=False, compare=False)
+    scores: list[float] = field(repr=False, hash=False)
 
     @property
     def time(self) -> float | None:

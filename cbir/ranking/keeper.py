@@ -8,7 +8,6 @@ from functools import partial
 
 from cbir.core.errors import NotFound, StoreError
 from cbir.features.space import Space
-from cbir.features.thing_space import ThingSpace
 from cbir.ranking import corpus
 from cbir.ranking.corpus import Corpus, IndexedCorpus, SmallCorpus
 from cbir.ranking.embedder import Embedder
@@ -18,9 +17,8 @@ from cbir.storage.database import Database
 from cbir.storage.vectors import Index, Indexes, RegionIndex, ThingIndex
 
 _FITTED_ON = 1000
-_THINGS_FITTED_ON = 256
+_THINGS_TRAINED_ON = 100
 _RETRAIN_GROWTH = 3
-_ROOM = 8000
 
 
 @one_thread
@@ -34,27 +32,8 @@ def _fit_space(db: Database) -> Space:
     return Space(**spaces.fitted(db, "regions", db.preset.model_id, sample, fit))
 
 
-@one_thread
-def _fit_things(db: Database) -> ThingSpace:
-    sample = partial(things.sample, db, _THINGS_FITTED_ON)
-
-    def fit(ids: list[int]) -> spaces.Arrays:
-        return ThingSpace.fit(things.read(db, ids)).arrays()
-
-    return ThingSpace(**spaces.fitted(db, "things", db.preset.things_id, sample, fit))
-
-
-def _detailed(db: Database) -> int:
-    """How many pictures are, up to the number that a space is fitted to."""
-    return things.count(db, _THINGS_FITTED_ON)
-
-
-def _keep_spaces(db: Database) -> None:
-    """So that the first search need not fit them."""
-    if files.count_pictures(db):
-        _fit_space(db)
-    if _detailed(db):
-        _fit_things(db)
+def _can_index_things(db: Database) -> bool:
+    return things.count(db, _THINGS_TRAINED_ON) == _THINGS_TRAINED_ON
 
 
 def _train_regions(db: Database) -> RegionIndex:
@@ -62,7 +41,7 @@ def _train_regions(db: Database) -> RegionIndex:
 
 
 def _train_things(db: Database) -> ThingIndex:
-    return ThingIndex.train(db, _fit_things(db), things.count(db))
+    return ThingIndex.train(db, things.count(db))
 
 
 def _updated[AnyIndex: Index](
@@ -85,9 +64,10 @@ def update_index(db: Database) -> None:
     large = (size := files.count_pictures(db)) > corpus.EXACT_LIMIT
     if not large:
         (db.directory / RegionIndex.FILE_NAME).unlink(missing_ok=True)
-        _keep_spaces(db)
+        if size:
+            _fit_space(db)  # It is stored, so that the first search need not fit it.
     same = large and _updated(db, RegionIndex, _train_regions, size)
-    if large and _detailed(db) == _THINGS_FITTED_ON:
+    if large and _can_index_things(db):
         same &= _updated(db, ThingIndex, _train_things, things.count(db))
     else:
         (db.directory / ThingIndex.FILE_NAME).unlink(missing_ok=True)
@@ -148,22 +128,15 @@ class CorpusKeeper:
     def _refreshed(self) -> Corpus:
         db = self._db
         check_searchable(db)
-        size, detailed = files.count_pictures(db), _detailed(db)
-        if (large := size > corpus.EXACT_LIMIT) and detailed < _THINGS_FITTED_ON:
-            detailed = 0
-        fitted = (
-            db.preset,
-            db.meta("fitted"),
-            large,
-            min(size, _FITTED_ON).bit_length(),
-            detailed.bit_length(),
-        )
+        large = (size := files.count_pictures(db)) > corpus.EXACT_LIMIT
+        detailed = large and _can_index_things(db)
+        fitted = db.preset, db.meta("fitted"), large, min(size, _FITTED_ON).bit_length(), detailed
         if self._corpus and fitted == self._fitted:
             embedder = self._corpus.bags
             embedder.forget([picture for _, picture in things.since(db, self._latest_things)])
         else:
             self._corpus = self._indexes = None
-            embedder, self._fitted = self._fit(large, bool(detailed)), fitted
+            embedder, self._fitted = self._fit(large, detailed), fitted
         if not self._indexes:
             return SmallCorpus(embedder)
         for index in filter(None, self._indexes):
@@ -173,7 +146,7 @@ class CorpusKeeper:
     def _fit(self, large: bool, detailed: bool) -> Embedder:
         db = self._db
         if not large:
-            return Embedder(db, db.preset, _fit_space(db), _fit_things(db) if detailed else None, _ROOM)
+            return Embedder(db, db.preset, _fit_space(db))
         found = _opened(db, ThingIndex, _train_things) if detailed else None
         self._indexes = Indexes(_opened(db, RegionIndex, _train_regions), found)
-        return Embedder(db, db.preset, self._indexes.regions.space, found.space if found else None, _ROOM)
+        return Embedder(db, db.preset, self._indexes.regions.space)

@@ -7,7 +7,8 @@ from typing import Self
 
 from cbir.core.errors import InvalidInput
 from cbir.core.text import checked_text
-from cbir.metadata.values import KINDS, checked_period
+from cbir.metadata.periods import checked_period
+from cbir.metadata.values import KINDS
 from cbir.storage import files
 from cbir.storage.database import Database
 from cbir.storage.files import PathLike

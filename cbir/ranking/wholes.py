@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cbir.core.vectors import unit
 from cbir.features.records import neural
-from cbir.features.space import unit
 from cbir.ranking.corpus import Corpus
 from cbir.storage import pictures
 
@@ -28,7 +28,7 @@ def whole_vectors(corpus: Corpus) -> Vectors:
         )
         ids, parts = [picture for _, picture in held], []
         for start in range(0, max(len(ids), 1), _CHUNK):
-            whole = corpus.bags.stored(ids[start : start + _CHUNK]).whole
+            whole = pictures.wholes(corpus.db, ids[start : start + _CHUNK])
             parts.append(
                 unit(neural(whole) if corpus.preset.width else whole["histogram"].astype(np.float32))
             )

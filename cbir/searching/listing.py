@@ -6,12 +6,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from cbir.concepts.results import Place, Results
 from cbir.core.moments import time_of
 from cbir.ranking.hits import Hit
-from cbir.ranking.ranker import Ranker
 from cbir.ranking.scope import Within
 from cbir.ranking.threads import one_thread
-from cbir.searching.order import Place
 from cbir.searching.search import Search
 from cbir.storage import files, pictures
 from cbir.storage.database import Database
@@ -47,18 +46,18 @@ class Listing:
         """Return a page of the pictures that have no yes or no, and whether there are more."""
         depth = offset + n + 1
         while True:
-            ranker, places = search.places(depth, within)
-            rows = list(self._rows(ranker, places, fold))
+            results, places = search.places(depth, within)
+            rows = list(self._rows(results, places, fold))
             if len(rows) > offset + n or len(places) < depth:
-                return self._groups(ranker, rows[offset : offset + n]), len(rows) > offset + n
+                return self._groups(results, rows[offset : offset + n]), len(rows) > offset + n
             depth *= 2  # Some of the places were frames of one video.
 
-    def _rows(self, ranker: Ranker, places: list[Place], fold: Fold) -> Iterator[_Row]:
+    def _rows(self, results: Results, places: list[Place], fold: Fold) -> Iterator[_Row]:
         """Give each video one row, at its best frame.
 
         Videos that share a frame may differ in all the others, so only those with the same bytes fold.
         """
-        holders = ranker.corpus.holders([each for place in places for each in place.ids])
+        holders = results.corpus.holders([each for place in places for each in place.ids])
         frames = [file.id for held in holders.values() for file in held if time_of(file.path) is not None]
         videos, shown = files.contents(self._db, frames), set[str]()
         for score, ids in places:
@@ -70,10 +69,10 @@ class Listing:
                     folded.setdefault((videos.get(file.id), keys[fold]), []).append(file)
             yield from (_Row(score, each) for each in folded.values())
 
-    def _groups(self, ranker: Ranker, rows: list[_Row]) -> list[Group]:
+    def _groups(self, results: Results, rows: list[_Row]) -> list[Group]:
         shown = pictures.rows(self._db, [file.picture for row in rows for file in row.files])
         ids = {row.digest: row.id for row in shown.values()}
-        hits = {(ids[hit.picture], hit.path): hit for hit in ranker.hits(np.array(list(shown), np.int64))}
+        hits = {(ids[hit.picture], hit.path): hit for hit in results.hits(np.array(list(shown), np.int64))}
         groups = []
         for score, held in rows:
             keys = ((file.picture, file.path) for file in held)

@@ -5,15 +5,14 @@ from typing import NamedTuple
 
 from cbir.concepts import answers
 from cbir.concepts.answers import Answer, Boxes, Step, checked_boxes, checked_verdict, verdict_of
+from cbir.concepts.context import Context
 from cbir.core.errors import InvalidInput
 from cbir.core.text import checked_text
 from cbir.features.space import EMPHASES
 from cbir.images import Source
-from cbir.ranking.context import Context
 from cbir.ranking.corpus import Corpus
 from cbir.ranking.hits import Mark, marks_for
 from cbir.ranking.scope import Scope, Within
-from cbir.searching.order import Order
 from cbir.storage import concepts, marks, pictures, searches
 from cbir.storage.marks import MarkRow, Verdict
 
@@ -27,8 +26,8 @@ class Said(NamedTuple):
 
 
 class Marking:
-    def __init__(self, context: Context, order: Order, search_id: str) -> None:
-        self.id, self._order = search_id, order
+    def __init__(self, context: Context, search_id: str) -> None:
+        self.id = search_id
         self._context, self._db, self._images = context, context.db, context.images
         self.concept_id = searches.concept_of(self._db, search_id)
 
@@ -100,7 +99,7 @@ class Marking:
 
     def _on_copies(self, given: list[Answer]) -> list[Answer]:
         named = {each.picture for each in given}
-        groups = self._order.copies(list(named)) if named else {}
+        groups = self._context.duplicates.groups(list(named)) if named else {}
         verdicts = {mark.picture: mark.verdict for mark in marks.current(self._db, self.concept_id)}
         return [
             each._replace(picture=copy)

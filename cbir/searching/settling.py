@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cbir.ranking.ranker import Ranker
+from cbir.concepts.results import Results
 from cbir.storage.marks import MarkRow
 
 RECENT = 6
@@ -19,11 +19,11 @@ def can_tell(said: list[MarkRow]) -> bool:
     return taught and len(said) >= _FEWEST and any(mark.relevant for mark in said[:-RECENT])
 
 
-def is_settled(before: Ranker, earlier_line: float, now: Ranker, line: float) -> bool:
-    """Whether hardly any picture has crossed the line. A sample stands for a large corpus."""
-    old, new = (ranker.candidates(0, []) for ranker in (before, now))
+def is_settled(before: Results, now: Results) -> bool:
+    """Tell whether hardly any picture has crossed the line. A sample stands for a large corpus."""
+    old, new = (results.ranker.candidates(1, []) for results in (before, now))
     _, in_old, in_new = np.intersect1d(old.ids, new.ids, return_indices=True)
-    was, still = old.scores[in_old] > earlier_line, new.scores[in_new] > line
-    surprises = int((np.isin(old.ids, now.yes) & (old.scores <= earlier_line)).sum())
-    matches = int((was | still).sum()) + len(now.yes_inside)
+    was, still = old.scores[in_old] > before.line, new.scores[in_new] > now.line
+    surprises = int((np.isin(old.ids, now.ranker.yes) & (old.scores <= before.line)).sum())
+    matches = int((was | still).sum()) + len(now.ranker.yes_inside)
     return int((was != still).sum()) + surprises <= max(1, _MOST_CHANGED * matches)

@@ -8,7 +8,7 @@ import numpy as np
 
 from cbir.core.errors import NotFound
 from cbir.core.presets import Preset
-from cbir.features.records import Description, StoredBags, region_type, whole_type
+from cbir.features.records import Description, StoredBags, whole_type
 from cbir.storage.database import IN_LIST, Database, as_list
 
 Ids = Sequence[int] | np.ndarray
@@ -89,8 +89,8 @@ def original(db: Database, picture: int) -> bytes | None:
     return db.value("SELECT data FROM originals WHERE picture = ?", picture)
 
 
-def bags(db: Database, preset: Preset, ids: Ids) -> StoredBags:
-    """The pictures' bags, in the order asked for."""
+def packed_bags(db: Database, preset: Preset, ids: Ids) -> list[tuple[bytes, bytes]]:
+    """Return the bytes of each picture's whole block and regions, in the order asked for."""
     found = db.rows(
         "SELECT whole, regions FROM json_each(?) AS wanted "
         "CROSS JOIN bags ON picture = wanted.value AND preset = ?",
@@ -98,12 +98,11 @@ def bags(db: Database, preset: Preset, ids: Ids) -> StoredBags:
     )
     if len(found) != len(ids):
         raise NotFound("That picture has left the collection.")
-    region = region_type(preset)
-    return StoredBags(
-        np.frombuffer(b"".join(row[0] for row in found), whole_type(preset)),
-        np.frombuffer(b"".join(row[1] for row in found), region),
-        np.array([len(row[1]) // region.itemsize for row in found], np.intp),
-    )
+    return found
+
+
+def bags(db: Database, preset: Preset, ids: Ids) -> StoredBags:
+    return StoredBags.of(preset, packed_bags(db, preset, ids))
 
 
 def wholes(db: Database, ids: Ids) -> np.ndarray:

@@ -7,11 +7,12 @@ from cbir.core.boxes import Box, boxes_to_json
 from cbir.storage.database import IN_LIST, Database, as_list
 
 if TYPE_CHECKING:  # A run that has nothing to do needs no NumPy.
-    from cbir.features.thing_records import StoredThings
+    from cbir.learning.bags import Bags
     from cbir.storage.pictures import Ids
 
 _PAGE = 200
-_LACKING = "NOT EXISTS (SELECT 1 FROM things WHERE things.picture = pictures.id)"
+_IS_FORMER = "things.id <= (SELECT value FROM meta WHERE key = 'former_things')"
+_LACKING = f"NOT EXISTS (SELECT 1 FROM things WHERE things.picture = pictures.id AND NOT {_IS_FORMER})"
 _UNREAD = "SELECT picture FROM things WHERE length(records) = 0"
 
 Undetailed = tuple[int, int, int]
@@ -34,8 +35,20 @@ def drop_stale(db: Database) -> None:
             db.set_meta(things=db.preset.things_id)
 
 
+def queue_former(db: Database) -> int:
+    """Have the detail pass look again at the pictures whose things are of format 2. Return their number."""
+    if count := db.value(f"SELECT count(*) FROM things WHERE {_IS_FORMER}"):
+        db.rows(
+            f"""INSERT OR IGNORE INTO undetailed SELECT digest
+                FROM things JOIN searchable USING (picture) JOIN pictures ON pictures.id = picture
+                WHERE {_IS_FORMER}"""
+        )
+    return count
+
+
 def add(db: Database, picture: int, records: bytes) -> None:
-    """Unless the picture has left meanwhile."""
+    """Store a picture's things in place of any of format 2, unless it has left meanwhile."""
+    db.rows(f"DELETE FROM things WHERE picture = ? AND {_IS_FORMER}", picture)
     db.rows("INSERT OR IGNORE INTO things SELECT NULL, id, ? FROM pictures WHERE id = ?", records, picture)
 
 
@@ -96,12 +109,22 @@ def lacking_among(db: Database, ids: Ids) -> list[Undetailed]:
     return db.rows(f"SELECT pictures.id, width, height FROM {wanted} WHERE {_LACKING}", as_list(ids))
 
 
-def read(db: Database, ids: Ids) -> StoredThings:
-    """In the order asked for. A picture that is not detailed has none."""
-    from cbir.features.thing_records import StoredThings
+def packed(db: Database, ids: Ids) -> list[bytes]:
+    """Return each picture's records, in the order asked for. One that is not detailed has none."""
+    from cbir.features.former_things import converted
 
-    sql = "SELECT records FROM json_each(?) AS wanted LEFT JOIN things ON picture = wanted.value AND ?"
-    return StoredThings.of([each or b"" for each in db.column(sql, as_list(ids), _are_current(db))])
+    found = db.rows(
+        f"""SELECT records, iif({_IS_FORMER}, (SELECT 1.0 * width / height FROM pictures WHERE id = picture), 0)
+            FROM json_each(?) AS wanted LEFT JOIN things ON picture = wanted.value AND ?""",
+        *(as_list(ids), _are_current(db)),
+    )
+    return [converted(records, shape) if records and shape else records or b"" for records, shape in found]
+
+
+def read(db: Database, ids: Ids) -> Bags:
+    from cbir.features.thing_records import thing_bags
+
+    return thing_bags(packed(db, ids))
 
 
 def pointed(db: Database, picture: int, box: Box | None) -> bytes | None:

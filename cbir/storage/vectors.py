@@ -15,11 +15,10 @@ import numpy as np
 
 from cbir.core.atomic import replacing
 from cbir.core.errors import StoreError
-from cbir.features import thing_space
 from cbir.features.space import Space
-from cbir.features.thing_space import ThingSpace
+from cbir.features.thing_records import CODED, SALIENT, thing_vectors
 from cbir.learning.bags import Bags
-from cbir.learning.mpdd import Concept
+from cbir.learning.mpdd import Points
 from cbir.storage import files, pictures, things
 from cbir.storage.database import Database
 
@@ -147,6 +146,9 @@ class Index(ABC):
                         np.save(entry, array, allow_pickle=False)
                 with archive.open("index", "w", force_zip64=True) as entry, self._lock:
                     faiss.write_index(self._index, faiss.PyCallbackIOWriter(entry.write))
+        except PermissionError as error:
+            cause = "another program has it open, or it is read-only"
+            raise StoreError(f"Cannot replace the search index in {db.directory}: {cause}.") from error
         except (OSError, RuntimeError) as error:
             raise StoreError(f"Cannot write the search index in {db.directory}; is the disk full?") from error
 
@@ -187,7 +189,7 @@ class RegionIndex(Index):
 
     @cached_property
     def space(self) -> Space:
-        return Space(**{name: array for name, array in self._arrays.items() if name != "axes"})
+        return Space.from_arrays(self._arrays)
 
     @staticmethod
     def _maker(db: Database) -> str:
@@ -200,50 +202,59 @@ class RegionIndex(Index):
         bags = self.space.embed(pictures.bags(db, db.preset, ids))
         return ids[-1], _rows(bags, self._arrays["axes"]), np.repeat(ids, bags.sizes)
 
-    def queries(self, concept: Concept) -> np.ndarray:
-        return concept.queries() / self.space.balance() ** 2 @ self._arrays["axes"]
+    def queries(self, narrow: Space, points: Points) -> np.ndarray:
+        return self.space.widened(narrow, points) / self.space.balance() ** 2 @ self._arrays["axes"]
 
 
 class ThingIndex(Index):
-    """A row for each thing."""
+    """This has a row for each of a picture's salient things. The shortlist is then ranked by them all."""
 
     FILE_NAME, _TABLE = "things.faiss", "things"
     _NEWEST = """SELECT things.id, digest FROM things JOIN pictures ON pictures.id = picture
                  WHERE things.id <= ? ORDER BY things.id DESC LIMIT 1"""
 
     @classmethod
-    def train(cls, db: Database, space: ThingSpace, size: int) -> Self:
-        rows = space.embed(things.read(db, things.sample(db, _TRAINING_DETAILED))).instances
-        return cls(space.arrays(), _trained(rows, thing_space.WIDTH // 4, 2 * np.sqrt(size)), 0, size)
-
-    @cached_property
-    def space(self) -> ThingSpace:
-        return ThingSpace(**self._arrays)
+    def train(cls, db: Database, size: int) -> Self:
+        rows = _salient(db, things.sample(db, _TRAINING_DETAILED)).instances
+        return cls({}, _trained(rows, CODED // 4, 2 * np.sqrt(size)), 0, size)
 
     @staticmethod
     def _maker(db: Database) -> str:
-        return db.preset.things_id
+        return f"{db.preset.things_id} on fixed axes"
 
     def _next(self, db: Database) -> tuple[int, np.ndarray, np.ndarray] | None:
         if not (rows := things.since(db, self.last, _CHUNK)):
             return None
-        stored = things.read(db, ids := [picture for _, picture in rows])
-        return rows[-1][0], self.space.embed(stored).instances, np.repeat(ids, stored.sizes)
+        found = _salient(db, ids := [picture for _, picture in rows])
+        return rows[-1][0], found.instances, np.repeat(ids, found.sizes)
+
+    def leads(
+        self, points: np.ndarray, rows: int, size: int, among: np.ndarray | None
+    ) -> list[tuple[np.ndarray, np.ndarray]]:
+        return super().leads(points[:, :CODED], rows, size, among)
+
+
+def _salient(db: Database, ids: list[int]) -> Bags:
+    stored = things.read(db, ids)
+    kept = np.arange(len(stored.instances)) - stored.starts[stored.owner] < SALIENT
+    return Bags.bare(thing_vectors(stored.instances[kept])[:, :CODED], np.minimum(stored.sizes, SALIENT))
 
 
 class Indexes(NamedTuple):
     regions: RegionIndex
     things: ThingIndex | None
 
-    def nearest(self, concept: Concept, rows: int, size: int, among: np.ndarray | None = None) -> np.ndarray:
+    def nearest(
+        self, narrow: Space, points: Points, rows: int, size: int, among: np.ndarray | None = None
+    ) -> np.ndarray:
         """The pictures of each point's best `rows` rows, by their approximate Eq. 1.
 
         size: how many pictures are in question; the more, the smaller the share of lists that is read.
         among: packed bits, lowest first, that say which picture ids may be returned.
         """
-        leads = self.regions.leads(self.regions.queries(concept), rows, size, among)
-        if self.things and concept.things is not None:
-            leads += self.things.leads(concept.things, rows, _THINGS_EACH * size, among)
+        leads = self.regions.leads(self.regions.queries(narrow, points), rows, size, among)
+        if self.things and points.thing.size:
+            leads += self.things.leads(points.thing[None], rows, _THINGS_EACH * size, among)
         # A picture that a point did not find scores no more than the last row that it did.
         ids, places = np.unique(np.concatenate([seen for seen, _ in leads]), return_inverse=True)
         return ids[

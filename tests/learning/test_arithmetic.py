@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize, rosen, rosen_der
 
-from cbir.features.space import unit
+from cbir.core.vectors import unit
 from cbir.learning import coded
 from cbir.learning.bags import Bags
 from cbir.learning.descent import descend

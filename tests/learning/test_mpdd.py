@@ -3,7 +3,7 @@ import pytest
 from scipy.optimize import approx_fprime
 from sklearn.metrics import average_precision_score
 
-from cbir.features.space import unit
+from cbir.core.vectors import unit
 from cbir.learning.bags import Bags
 from cbir.learning.mpdd import Concept, Density, spread_starts
 

@@ -15,8 +15,8 @@ from safetensors import safe_open
 
 from cbir.core.errors import ModelUnavailable
 from cbir.core.presets import PRESETS
+from cbir.core.vectors import unit
 from cbir.decoding.decode import decode
-from cbir.features.space import unit
 from cbir.models import checkpoints, towers
 from cbir.models.detector import Detector
 from cbir.models.encoder import Encoder

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from benchmarks.papers.mimlal import NO_KEY, Answers, MimlAl, Settings, positive_means
 from cbir.learning.bags import Bags
-from cbir.learning.mimlal import NO_KEY, Answers, MimlAl, Settings, positive_means
 
 DUMMIES = pytest.mark.parametrize("constant_dummy", [False, True])
 
