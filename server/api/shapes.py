@@ -119,6 +119,7 @@ class Match(Card, Part):
 
     score: float
     boxes: list[Fractions] = Field(description="Every part that matches; `box` is the best.")
+    scores: list[float] = Field(description="The score of each of `boxes`.")
     tight: bool = Field(description="The part is an object's box, and not a coarse region.")
 
 

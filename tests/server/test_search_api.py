@@ -46,6 +46,14 @@ def every_page(client, **query):
     return cards
 
 
+def test_each_box_of_a_result_has_its_score(client):
+    search = start(client)
+    assert search["results"] and search["questions"]
+    for hit in search["results"] + search["questions"]:
+        assert len(hit["scores"]) == len(hit["boxes"]) > 0
+    assert all(max(hit["scores"]) == pytest.approx(hit["score"], abs=1e-4) for hit in search["results"])
+
+
 def test_the_overview_reaches_every_picture(client, collection):
     assert len(set(pictures_of(every_page(client, n=25)))) == len(collection)
 
