@@ -135,7 +135,8 @@ def import_labels(source: str, collection: str | None, **options: Any) -> None:
 def export_labels(path: str, format: str | None, collection: str | None, **options: Any) -> None:
     """Write the labels to PATH or standard output. YOLO, VOC and a split COCO set are folders.
 
-    XMP adds keywords to the sidecars of the pictures below PATH; a PATH with no pictures gets copies instead.
+    XMP adds keywords to the sidecars of the pictures below PATH, and withdraws those that cbir added and that
+    no longer hold. A PATH with no pictures gets copies of the sidecars instead.
     """
     from cbir.collection import Collection
     from cbir.label_export import Export
