@@ -149,8 +149,13 @@ class Collection:
         if text is not None:
             words, filters = understand(self.db, text := checked_text(text, "A text query"))
             text = words or (None if images else text)
-        if text is not None and (self.preset.reads_text or not captions.matching(self.db, text)):
+        if text is not None and self.preset.reads_text:
             self.images.text_vector(text)
+        elif text is not None and not captions.matching(self.db, text):
+            raise InvalidInput(
+                f"No caption or keyword has that, and the {self.preset.name} preset has no model that reads "
+                "words. Use an image, or switch with `cbir rebuild --preset standard`."
+            )
         search = Search(self, self._models, searches.create(self.db, text))
         try:
             if filters:

@@ -23,7 +23,12 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 @click.option(
     "--not", "unwanted", metavar="IMAGE", multiple=True, help="An image unlike what you want; repeatable."
 )
-@click.option("--text", metavar="WORDS", help='Such as "horses in Budapest 2017" (standard preset only).')
+@click.option(
+    "--text",
+    metavar="WORDS",
+    help='Such as "horses in Budapest 2017". They find captions and keywords and, under the standard '
+    "preset, what pictures show.",
+)
 @click.option("--saved", metavar="NAME", help="Run a saved search, by its name or id.")
 @filter_options
 @click.option("--emphasis", type=click.Choice(["subject", "colour", "texture"]), help="What matters most.")

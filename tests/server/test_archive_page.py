@@ -1,6 +1,7 @@
 """Filters, the timeline, video and duplicates: in words, on the command line, over HTTP and on the page."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -174,6 +175,17 @@ def test_a_search_shows_its_filters_as_chips(page, server):
     press(page, "Remove the filter Place: Italy")
     expect(page.locator(".chip")).to_have_count(0)
     expect(page.locator(f"{RESULTS} .time")).to_have_count(3)
+
+
+def test_words_find_keywords_under_a_preset_with_no_text_model(page, server, store):
+    with Collection.open(store) as collection:
+        (best,) = collection.search(text="a fair").results(1)
+    assert best.path.endswith("a.jpg") and best.score > 0
+    page.goto(server.url)
+    page.get_by_placeholder("Search captions and keywords").fill("a fair")
+    page.keyboard.press("Enter")
+    expect(page.locator(".query")).to_contain_text("Learned so far")
+    expect(page.locator(f"{RESULTS} img").first).to_have_attribute("src", re.compile(best.picture))
 
 
 def test_a_video_plays_from_a_frame_or_shows_its_frames(page, server):

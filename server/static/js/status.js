@@ -25,7 +25,7 @@ export async function followStatus() {
 
 function showActivity() {
   const { indexing, skipped, reads_text: readsText } = store.status;
-  byId("words").placeholder = readsText ? "Describe what you want" : "Words need the standard preset";
+  byId("words").placeholder = readsText ? "Describe what you want" : "Search captions and keywords";
   fill(byId("skipped"), icon("warning"), h("span", null, `${number(skipped ?? 0)} skipped`)).hidden =
     !skipped;
   byId("skipped").ariaLabel = byId("skipped").textContent;
