@@ -29,6 +29,7 @@ class Truth:
                     self.boxes[row["label"]][path].append(box)
                 if row["difficult"] == "1":
                     self.difficult.add((path, box))
+        self.names = list(self.boxes)
         if nameless:
             self.boxes = {f"k{i}": boxes for i, boxes in enumerate(self.boxes.values())}
 

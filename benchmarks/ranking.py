@@ -11,14 +11,14 @@ from typing import Literal
 
 import click
 import numpy as np
-from cbir.learning.questions import worth_asking
 
 from benchmarks import peers
 from benchmarks.data import WORK, Dataset
 from benchmarks.peers import Peer, TopPeer, Vectors
+from benchmarks.thing_peers import ThingPeer
 from cbir.core.boxes import Box
+from cbir.features.thing_records import BLOCKS, CODED
 from cbir.searching.search import Search
-from cbir.storage import marks
 
 ROUNDS, QUESTIONS = 3, 10
 
@@ -34,7 +34,7 @@ class Product:
 
     def ranked(self, folder: Path) -> list[str]:
         """As `results` does, without the cost of a box for each."""
-        ranker = self.search._ranker(folder)
+        ranker = self.search._results(folder).ranker
         ids = ranker.best(10**6).ids
         holders = ranker.corpus.holders(ids)
         return [file.path for picture in ids.tolist() for file in holders[picture]]
@@ -53,13 +53,9 @@ class AsksUncertain(Product):
     """Without MIML-AL: the pictures that MPDD is least sure of, and the part of each that it matches best."""
 
     def ask(self, count: int, folder: Path) -> list[str]:
-        ranker, evidence = self.search._ranker(folder), self.search._learner(self.search.concept_id)[1]
-        ids, scores = ranker.candidates(
-            count, [mark.picture for mark in marks.current(ranker.corpus.db, self.search.concept_id)]
-        )
-        self.shown = {
-            hit.path: hit.box for hit in ranker.hits(ids[worth_asking(evidence, scores, count)[:count]])
-        }
+        results, said = self.search._results(folder), self.search._model().said
+        ids, scores = results.ranker.candidates(count, [mark.picture for mark in said])
+        self.shown = {hit.path: hit.box for hit in results.hits(ids[np.argsort(np.abs(scores))[:count]])}
         return list(self.shown)
 
 
@@ -76,7 +72,7 @@ class MarksRandom(Product):
         return self._first_unasked(self._rng.permutation(sorted(map(str, folder.iterdir()))).tolist(), count)
 
 
-Start = Callable[[str, str, Box | None], Product | Peer]
+Start = Callable[[str, str, Box | None], Product | Peer | ThingPeer]
 
 
 def protocol(
@@ -153,6 +149,12 @@ def cases(dataset: Dataset, preset: str) -> dict[str, Callable[[], np.ndarray]]:
                 ),
                 "cbir-crops": lambda: run(product(), "judges crops"),
                 "uncertain-crops": lambda: run(product(AsksUncertain), "judges crops"),
+                "peer-things": lambda: run(
+                    lambda query, _, box: ThingPeer(collection, slice(CODED), query, box)
+                ),
+                "peer-detector": lambda: run(
+                    lambda query, _, box: ThingPeer(collection, BLOCKS[0], query, box)
+                ),
                 "peer-tiles": lambda: run(peer(tiled=True)),
                 "peer-tiles-top": lambda: run(peer(tiled=True, kind=TopPeer)),
                 "peer-tiles-no-boxes": lambda: run(peer(tiled=True), "ticks"),

@@ -16,13 +16,14 @@ from cbir.core.overlaps import overlaps
 from cbir.core.presets import DETECTOR
 from cbir.decoding.decode import Picture
 from cbir.features.outline import Thing
-from cbir.features.thing_records import thing_boxes
+from cbir.features.thing_records import THING, thing_boxes
 from cbir.features.things import side_needed, views
 from cbir.models import checkpoints
 from cbir.ranking import corpus, keeper
 from cbir.storage import attention, things
 from indexer import detail, index_folders
 from indexer.watch import WATCHING, watch_folders
+from tests.storage.test_migrations import FORMAT_2, unpacked
 
 WIDTH, HEIGHT, SIGN = 1280, 900, 44
 
@@ -111,7 +112,7 @@ def test_a_small_sign_is_found_and_boxed_only_with_detail(scenes, quick, detaile
 def test_a_box_is_described_from_the_pixels_where_no_thing_is_stored(scenes, detailed):
     example = next(iter(scenes[1]))
     picture, box = detailed.images.find(example), np.array(scenes[1][example])
-    records = things.read(detailed.db, [picture]).records
+    records = things.read(detailed.db, [picture]).instances
     elsewhere = records[overlaps(box, thing_boxes(records))[0] == 0]
     detailed.db.rows("UPDATE things SET records = ? WHERE picture = ?", elsewhere.tobytes(), picture)
     assert len([hit for hit in found(detailed, scenes[1]) if hit.path != example]) == 4
@@ -168,7 +169,7 @@ def test_a_half_detailed_collection_shows_both_halves_and_boxes_what_it_can(scen
     have = set(things.detailed_among(detailed.db, range(20)))
     example = next(iter(scenes[1]))
     with Collection.open(detailed.db.directory) as half, pytest.MonkeyPatch.context() as patch:
-        patch.setattr("cbir.searching.learning.LEAST_DETAILED", 3)
+        patch.setattr("cbir.concepts.models.LEAST_DETAILED", 3)
         hits = [
             hit for hit in half.search(example, box=scenes[1][example][0]).results(15) if hit.path != example
         ]
@@ -215,14 +216,14 @@ def test_things_are_found_through_faiss(scenes, detailed, monkeypatch):
     for module, name, value in [
         (corpus, "EXACT_LIMIT", 5),
         (corpus, "_SPARE", -59),
-        (keeper, "_THINGS_FITTED_ON", 15),
+        (keeper, "_THINGS_TRAINED_ON", 15),
     ]:
         monkeypatch.setattr(module, name, value)
     keeper.update_index(detailed.db)
     assert (detailed.db.directory / "things.faiss").exists()
     example = next(iter(scenes[1]))
-    concept = detailed.search(example, box=scenes[1][example][0])._ranker(None).concept
-    leaders = detailed.corpus()._index.nearest(concept, 30, 15)[:5]
+    concept = detailed.search(example, box=scenes[1][example][0])._model().scorer
+    leaders = detailed.corpus()._index.nearest(concept.space, concept.points, 30, 15)[:5]
     assert {files[0].path for files in detailed.corpus().holders(leaders).values()} == set(scenes[1])
 
 
@@ -248,7 +249,7 @@ def test_a_tiny_collection_can_be_searched_and_marked_to_the_last_picture(detail
 def test_things_from_another_model_are_not_used(detailed):
     detailed.db.set_meta(things="an older detector")
     assert status(detailed.db.directory)["detailed"] == 0
-    assert detailed.corpus().bags.thing_space is None
+    assert not detailed.search(text="a sign")._model().scorer.uses_things
 
 
 def test_other_presets_have_no_detail(collection):
@@ -272,3 +273,38 @@ def test_a_tiny_thing_in_a_very_large_picture_gets_its_own_box(samples, detailed
     panorama.paste(scene, (2 * WIDTH, 0))
     boxes = thing_boxes(detailed.images.describer.things(Picture(np.asarray(panorama), *panorama.size)))
     assert overlaps(box, boxes).max() > 0.5
+
+
+def test_a_crowd_of_things_with_no_name_is_boxed_and_counted(samples, tmp_path):
+    rng, truth = np.random.default_rng(0), {}
+    (folder := tmp_path / "crowds").mkdir()
+    for i, source in enumerate(sorted((samples / "mountains").glob("*.jpg"))[:5]):
+        scene, count = Image.open(source).resize((WIDTH, HEIGHT)), [60, 30, 0, 0, 100][i]
+        cells = [divmod(int(cell), 9) for cell in rng.permutation(13 * 9)[:count]]
+        truth[str(folder / f"{i}.png")] = [
+            draw_sign(scene, "ahead", 30 + 95 * x, 30 + 95 * y) for x, y in cells
+        ]
+        scene.save(folder / f"{i}.png")
+    *taught, unseen = truth
+    index_folders([folder], tmp_path / "store")
+    with Collection.open(tmp_path / "store") as collection:
+        labelling = collection.labelling(["k7"])
+        for path in taught:
+            labelling.answer(path, "k7", bool(truth[path]), boxes=truth[path] or None, complete=True)
+        boxes = np.array([each.box for each in labelling.detections()[unseen]])
+    assert len(boxes) == pytest.approx(100, abs=5)
+    assert (overlaps(np.array(truth[unseen]), boxes).max(axis=1) > 0.5).sum() >= 95
+
+
+def test_things_of_format_2_are_searched_at_once_and_replaced_by_the_next_pass(tmp_path):
+    with Collection.open(unpacked("standard", tmp_path, FORMAT_2)) as collection:
+        ids, label = collection.corpus().ids.tolist(), collection.labelling().labels[0]
+        assert things.read(collection.db, ids).sizes.tolist() == [40] * 4
+        assert all(isinstance(hit.region, Thing) for hit in collection.search(text="a cat").results(4))
+        assert "cat" in collection.search(text="a cat").results(1)[0].path
+        before = collection.labelling().answers(label)
+        assert things.queue_former(collection.db) == things.count_lacking(collection.db) == 4
+        things.add(collection.db, ids[0], np.zeros(7, THING).tobytes())
+        assert things.read(collection.db, ids).sizes.tolist() == [7, 40, 40, 40]
+        assert [each[0] for each in things.lacking(collection.db)] == ids[1:]
+        assert collection.labelling().answers(label) == before

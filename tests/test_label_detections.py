@@ -64,7 +64,8 @@ def test_a_name_alone_finds_a_first_question_with_its_box(detailed, scenes):
     labelling = detailed.labelling(["flower"])
     question = labelling.question()
     assert overlaps(np.array([question.box]), np.array(scenes[1][question.path])).max() > 0.5
-    assert not any(labelling.detections().values())
+    assert labelling.predictions("flower", 1)[0].score > 0
+    assert not any(seen for path, seen in labelling.detections().items() if not scenes[1][path])
 
 
 def test_an_upload_teaches_by_its_box(detailed, scenes, samples):
@@ -86,3 +87,17 @@ def test_with_no_things_a_detection_is_the_best_region_and_answers_decide(collec
         for each in [*labelling.predicted("dahlia"), *labelling.answers("dahlia")]
         if each.boxes
     }
+
+
+@pytest.mark.parametrize("state", ["outside", "undetailed"])
+def test_proposals_look_properly_at_a_picture_that_has_no_stored_things(detailed, scenes, tmp_path, state):
+    labelling, truth = detailed.labelling(["k7"]), scenes[1]
+    for path in list(truth)[:8]:
+        labelling.answer(path, "k7", bool(truth[path]), boxes=truth[path], complete=True)
+    path = image = list(truth)[10]
+    if state == "outside":
+        Image.open(path).save(image := tmp_path / "new.jpg", quality=95)
+    else:
+        detailed.db.rows("DELETE FROM things WHERE picture = ?", detailed.images.find(path))
+    boxes = np.array([each.box for each in labelling.proposals(image)])
+    assert len(boxes) == 3 and overlaps(np.array(truth[path]), boxes).max(axis=1).min() > 0.5

@@ -52,11 +52,8 @@ def test_the_shortlist_holds_the_exact_top(mixed, within, monkeypatch):
         search = search_from(mixed, picture)
         for i, question in enumerate(search.questions(8)):
             search.mark(PictureId(question.picture), relevant=i < 3)
-        concept = search._ranker(None).concept
-        ids, scores = map(
-            np.concatenate,
-            zip(*((i, concept.scores(b)) for i, b in mixed.corpus(within).scan()), strict=True),
-        )
+        concept, ids = search._model().scorer, mixed.corpus(within).ids
+        scores = mixed.corpus(within).scores(concept, ids)
         ranking = mixed.corpus(within).rank(concept, 20)
         assert len(ranking.ids) < len(ids)
         np.testing.assert_allclose(ranking.scores, scores[np.searchsorted(ids, ranking.ids)], atol=1e-4)

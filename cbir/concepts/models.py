@@ -15,7 +15,7 @@ from cbir.concepts.fitting import Evidence, Fit
 from cbir.concepts.ranker import Ranker
 from cbir.concepts.results import Results
 from cbir.concepts.sample import RANDOM
-from cbir.learning.calibration import probability
+from cbir.learning.calibration import precision_and_recall, probability, reliability
 from cbir.ranking.corpus import Corpus
 from cbir.ranking.scorer import Scorer
 from cbir.ranking.threads import one_thread
@@ -44,7 +44,7 @@ class Model:
 
     @cached_property
     def _evidence(self) -> tuple[Evidence, bytes]:
-        """Return what the model depends on, and a hash of it in which the order of the answers does not count."""
+        """Return what the model depends on, and a hash of it that ignores the order of the answers."""
         db, preset = self._context.db, self._corpus.preset
         digests = {each.id: each.digest for each in pictures.rows(db, list(self.answers)).values()}
         rows = (
@@ -98,6 +98,14 @@ class Model:
     def predicts(self) -> bool:
         """Tell whether there is anything to go by: a yes, words that a model reads, or their captions."""
         return bool(self.yes or self.captioned or (self.row.words and self._corpus.preset.reads_text))
+
+    def estimates(self, results: Results) -> tuple[float, float]:
+        """Estimate the precision and recall of some results. In a large corpus, a sample stands for them."""
+        ranker = results.ranker
+        factor = reliability(self.fit.held_out, np.isin(self.fit.pictures, self.yes))
+        yes, scores = len(ranker.yes_inside), factor * (ranker.census.scores - results.line)
+        no = ranker.corpus.size - ranker.unmarked_count - yes
+        return precision_and_recall(yes, no, scores, ranker.unmarked_count)
 
     def doubts(self, corpus: Corpus) -> list[tuple[float, MarkRow]]:
         """Return each yes and no with the probability of the other answer, by a model not told of it."""

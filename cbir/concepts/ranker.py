@@ -37,7 +37,7 @@ class Ranker:
         self._ranked = 0, NOTHING
 
     def objects(self, ids: Ids, threshold: float) -> list[Objects]:
-        """Return each picture's best object, those that a person boxed, and the others above the threshold."""
+        """Return each picture's best object, those that a person boxed, and any above the threshold."""
         found = []
         for part in chunks(ids):
             rows = [self.answers.get(each, MarkRow(each, "cleared")) for each in part.tolist()]

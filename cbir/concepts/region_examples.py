@@ -12,11 +12,11 @@ from cbir.learning import mpdd
 from cbir.learning.bags import Bags
 from cbir.ranking.embedder import Embedder
 
-_WHOLE_UNBOXED, _WHOLE_BOXED = 1.3, 0.65
+_WHOLE_UNBOXED, _WHOLE_BOXED = 2.2, 0.8
 """The whole block is scaled by these, since a box says that the rest of the picture matters less."""
 _CLASSIC_BOXED = 3
 """A box scales the regions by this much under `classic`, whose usual weights suit themes."""
-_WORDS = 6
+_WORDS = 4
 """The prior lies so far out along the words' own point."""
 
 

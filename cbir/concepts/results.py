@@ -69,7 +69,7 @@ class Results:
         }
 
     def places(self, count: int) -> list[Place]:
-        """Return the first `count`. Once given they stay, so pages join up even if a deeper ranking differs."""
+        """Return the first `count`. Once given they stay, so that pages join up whatever comes later."""
         places, seen = self._places, self._seen
         while (wanted := count - len(places)) > 0:
             # Past the first page the depth doubles, or each page would rank anew.

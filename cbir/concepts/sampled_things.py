@@ -43,7 +43,7 @@ class Meanings(NamedTuple):
 
 
 def things_of(images: Images, embedder: Embedder, rows: Sequence[MarkRow]) -> Bags:
-    """Return each picture's records. Those of the first yeses are worked out where none that is stored fits."""
+    """Return each picture's records. Those of the first yeses are worked out if no stored one fits."""
     stored = embedder.stored([row.picture for row in rows]).things
     bags, missed = [stored.bag(i) for i in range(len(rows))], []
     for i, row in enumerate(rows):
@@ -57,7 +57,7 @@ def things_of(images: Images, embedder: Embedder, rows: Sequence[MarkRow]) -> Ba
 
 
 class SampledThings:
-    """`records` has a bag for each picture of the sample, and none is empty. Vectors are centred on `mean`."""
+    """`records` has a bag for each of the sample's pictures, none empty. Vectors are centred on `mean`."""
 
     def __init__(self, sample: Sample, records: Bags, mean: np.ndarray) -> None:
         self.sample, self.records, self.mean, self.yes = sample, records, mean, sample.having("yes").tolist()
@@ -77,7 +77,7 @@ class SampledThings:
 
     @cached_property
     def boxed(self) -> dict[int, Boxed]:
-        """Return how the things fit each boxed yes. Crowded pictures give up keys first, if there are many."""
+        """Return how the things fit each boxed yes. Crowded pictures give up their keys first."""
         counts, found = np.array([len(self.sample.rows[i].boxes) for i in self.yes], int), {}
         most = max(n for n in range(1, _MOST_BOXES) if n == 1 or counts.clip(max=n).sum() <= _MOST_BOXES)
         for i in np.flatnonzero(counts).tolist():

@@ -9,12 +9,12 @@ from cbir.core.vectors import standardised
 from cbir.features.thing_records import BLOCKS, OBJECTNESS, WIDTH, thing_vectors, word_points
 from cbir.models.nouns import nouns
 
-_WORDS, _NOUN = 12.0, 5.0
+_WORDS, _NOUN = 7.0, 5.0
 """The prior lies so far out along the point of a person's words, and along that of a guessed noun."""
-_DETECTOR_SHARE = 0.7
+_DETECTOR_SHARE = 0.62
 """The detector has this share of the prior, since a part of an object has the patches of the whole."""
 _OBJECTNESS = 0.04
-"""For each unit of the prior's length, a z-score of objectness adds so much, as in the detector's own logit."""
+"""For each unit of the prior's length, a z-score of objectness adds this much to a thing's score."""
 _HALF_LIFE = 12
 """So many boxes halve the prior, since they say better than words what is meant."""
 _DECISIVE, _SURE = 4.0, 5.5

@@ -115,7 +115,7 @@ class ThingWeights:
 
 @cache
 def _text_maps() -> list[np.ndarray]:
-    """Return what takes a text's vector to the point that scores a block as that vector scores it unpacked."""
+    """Return the maps from a text's vector to the point that scores the stored block as that vector would."""
     return [np.linalg.solve(axes[1:] @ axes[1:].T, axes[1:]).T for axes in _axes()[:2]]
 
 

@@ -140,7 +140,7 @@ class ThingFinder:
         return [vectors, under, unit(gradient_histograms(picture.pixels, boxes)), under - around]
 
     def _patches(self, pixels: np.ndarray) -> np.ndarray:
-        """Return (28, 28, 768) patches from the four quarters, as the model is poor at any size but its own."""
+        """Return (28, 28, 768) patches from four quarters, since the model is poor at other sizes."""
         doubled = np.asarray(Image.fromarray(pixels).resize((448, 448), Image.Resampling.BICUBIC))
         quarters = [
             self._encoder.image(part)[1] for half in np.vsplit(doubled, 2) for part in np.hsplit(half, 2)

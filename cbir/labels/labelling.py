@@ -17,7 +17,6 @@ from cbir.core.moments import time_of
 from cbir.core.text import checked_count
 from cbir.images import Source
 from cbir.labels.answers import Answers
-from cbir.learning import calibration
 from cbir.ranking.corpus import Corpus
 from cbir.ranking.hits import Hit, Mark, marks_for
 from cbir.ranking.scope import Scope, Within
@@ -136,8 +135,11 @@ class Labelling(Answers):
                 inside = set(results.corpus.among([row.picture for row in said]).tolist())
                 said = [row for row in said if row.picture in inside]
             yes, skipped = sum(row.relevant for row in said), sum(row.verdict == "skip" for row in said)
-            estimates = _estimates(results) if results else ()
-            report.append(Progress(name, yes, len(said) - yes - skipped, skipped, *estimates))
+            progress = Progress(name, yes, len(said) - yes - skipped, skipped)
+            if results:
+                precision, recall = (round(each, 3) for each in self._models.of(label).estimates(results))
+                progress = progress._replace(predicted=results.count(), precision=precision, recall=recall)
+            report.append(progress)
         return report
 
     @one_thread
@@ -156,7 +158,7 @@ class Labelling(Answers):
 
     @one_thread
     def detections(self, within: Within = None, threshold: float | None = None) -> dict[str, list[Detection]]:
-        """Return every file's objects, the best first: those above the threshold, or else each label's line."""
+        """Return every file's objects, best first: those above the threshold, or else their label's line."""
         if not files.count_pictures(self._db):
             return {}
         corpus = self._context.corpus(within)
@@ -209,12 +211,3 @@ class Labelling(Answers):
             Doubt(**vars(mark), label=name, doubt=doubt)
             for (doubt, name, _), mark in zip(found, said, strict=True)
         ]
-
-
-def _estimates(results: Results) -> tuple[int, float, float]:
-    """Estimate a label's matches, precision and recall. In a large corpus, a sample stands for the rest."""
-    ranker = results.ranker
-    yes, scores = len(ranker.yes_inside), ranker.census.scores - results.line
-    no = ranker.corpus.size - ranker.unmarked_count - yes
-    precision, recall = calibration.precision_and_recall(yes, no, scores, ranker.unmarked_count)
-    return results.count(), round(precision, 3), round(recall, 3)

@@ -44,6 +44,13 @@ def calibrate(held: HeldOut) -> tuple[float, float]:
     return slope, prior + float(move) / slope
 
 
+def reliability(held_out: np.ndarray, truths: np.ndarray) -> float:
+    """Return the factor, of at most 1, by which calibrated scores best predict some held-out answers."""
+    factors = np.geomspace(0.02, 1, 30)
+    losses = np.logaddexp(0, -np.outer(factors, np.where(truths, held_out, -held_out))).sum(axis=1)
+    return float(factors[(losses + np.log(factors) ** 2).argmin()])
+
+
 def precision_and_recall(yes: int, no: int, scores: np.ndarray, unanswered: int) -> tuple[float, float]:
     """Estimate those of the answers and predictions together, from the scores of some unanswered pictures.
 

@@ -44,7 +44,7 @@ def suppress(
     """Run non-maximum suppression with box voting on the bags of many pictures at once.
 
     Each bag of (n, 4) boxes gives its best object, and then up to `most` in all that score above the
-    threshold. Return the objects' boxes with the best first, their scores, and the row of each one's proposal.
+    threshold. Return the objects' boxes, best first, their scores, and the rows of their proposals.
     """
     boxes, own = proposals.padded(proposals.instances, 0), proposals.padded(scores)
     left, active = own.copy(), np.flatnonzero(proposals.sizes)

@@ -14,7 +14,7 @@ _GROWTH = 0.25
 
 
 def kept(db: Database, concept: int, by_things: bool, stamp: bytes, fit: Callable[[], Arrays]) -> Arrays:
-    """Return the arrays of a concept's model, which `fit` makes unless any concept has them for this stamp."""
+    """Return a model's arrays, which `fit` makes unless some concept has them under this stamp."""
     now = files.count_pictures(db), things.latest(db) if by_things else 0
     found = db.rows(
         """SELECT concept, size, detailed, arrays FROM fits

@@ -114,7 +114,8 @@ def packed(db: Database, ids: Ids) -> list[bytes]:
     from cbir.features.former_things import converted
 
     found = db.rows(
-        f"""SELECT records, iif({_IS_FORMER}, (SELECT 1.0 * width / height FROM pictures WHERE id = picture), 0)
+        f"""SELECT records,
+                iif({_IS_FORMER}, (SELECT 1.0 * width / height FROM pictures WHERE id = picture), 0)
             FROM json_each(?) AS wanted LEFT JOIN things ON picture = wanted.value AND ?""",
         *(as_list(ids), _are_current(db)),
     )

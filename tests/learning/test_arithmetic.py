@@ -1,11 +1,9 @@
-"""The optimiser and the coded vectors, against plain references."""
+"""The optimiser and the bags, against plain references."""
 
 import numpy as np
 import pytest
 from scipy.optimize import minimize, rosen, rosen_der
 
-from cbir.core.vectors import unit
-from cbir.learning import coded
 from cbir.learning.bags import Bags
 from cbir.learning.descent import descend
 
@@ -35,15 +33,9 @@ def test_descent_stays_at_a_minimum():
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_coded_bags_score_as_their_instances_do(seed):
+def test_a_bags_strongest_instances_are_its_best(seed):
     rng = np.random.default_rng(seed)
-    vectors, codes = rng.normal(size=(30, 256)).astype(np.float32), np.empty((30, 256), np.uint8)
-    coded.put_directions(vectors.copy(), codes)
-    bags = Bags.bare(codes, np.array([10, 0, 15, 5]))
-    np.testing.assert_allclose(bags.instances, unit(vectors), atol=0.003)
-    points = rng.normal(size=(3, 256)) * [[1], [1e-3], [0]]
-    np.testing.assert_allclose(bags.dot(points), bags.instances @ points.T, atol=1e-3)
-    np.testing.assert_allclose(bags.dot(points[1]), bags.instances @ points[1], atol=1e-6)
-    assert bags.take([1]).dot(points).shape == (0, 3)
-    mixed = Bags.join([bags.between(1, 3), Bags.of([vectors])])
-    np.testing.assert_array_equal(mixed.instances, np.vstack([bags.bag(2), vectors]))
+    bags = Bags.bare(scores := rng.normal(size=30), np.array([10, 0, 2, 18]))
+    best = [bags.starts[i] + np.sort(np.argsort(-bags.bag(i))[:3]) for i in range(4)]
+    np.testing.assert_array_equal(bags.strongest(scores, 3), np.concatenate(best))
+    assert bags.max(scores).tolist() == [bags.bag(i).max(initial=-np.inf) for i in range(4)]
