@@ -12,7 +12,7 @@ from cbir.learning import mpdd
 from cbir.learning.bags import Bags
 from cbir.ranking.embedder import Embedder
 
-_WHOLE_UNBOXED, _WHOLE_BOXED = 2.2, 0.8
+_WHOLE_UNBOXED, _WHOLE_BOXED = 2.6, 0.8
 """The whole block is scaled by these, since a box says that the rest of the picture matters less."""
 _CLASSIC_BOXED = 3
 """A box scales the regions by this much under `classic`, whose usual weights suit themes."""

@@ -18,6 +18,8 @@ from cbir.storage.marks import MarkRow
 
 _FEW_KEYS = 3
 """Describing a box that no thing fits takes a run of the models, which only the first few are worth."""
+LEAST_FIT = 0.35
+"""A thing whose IoU with a person's box is under this does not show that object."""
 _MOST_BOXES = 250
 _KEY_OBJECTNESS = 0.1
 """Of the things that fit a box, a standard deviation of objectness is worth this much IoU."""
@@ -27,7 +29,7 @@ _CANDIDATES, _COMPARED, _MEANINGS = 16, 12, 10
 
 
 class Boxed(NamedTuple):
-    """The things in `rows` have an (n_things, n_boxes) IoU with some `boxes`, each of which has a key row."""
+    """The things in `rows` have an (n_things, n_boxes) IoU with some `boxes`. The first have `keys`."""
 
     rows: np.ndarray
     boxes: np.ndarray
@@ -43,16 +45,20 @@ class Meanings(NamedTuple):
 
 
 def things_of(images: Images, embedder: Embedder, rows: Sequence[MarkRow]) -> Bags:
-    """Return each picture's records. Those of the first yeses are worked out if no stored one fits."""
+    """Return each picture's records. Where none fits a yes, a few are described, the rest emptied."""
     stored = embedder.stored([row.picture for row in rows]).things
     bags, missed = [stored.bag(i) for i in range(len(rows))], []
     for i, row in enumerate(rows):
-        fit = overlaps(np.array([row.box]), thing_boxes(bags[i])).max(initial=0) if row.box else len(bags[i])
-        missed += [i] if row.relevant and fit < SAME_OBJECT else []
+        fit = (
+            overlaps(np.array(row.boxes), thing_boxes(bags[i])).max(initial=0) if row.boxes else len(bags[i])
+        )
+        missed += [(i, fit)] if row.relevant and fit < SAME_OBJECT else []
     room = _FEW_KEYS - (sum(row.relevant for row in rows) - len(missed))
-    for turn, i in enumerate(missed):
+    for turn, (i, fit) in enumerate(missed):
         if turn < room or rows[i].verdict == "example":
             bags[i] = np.concatenate([bags[i], images.things(rows[i].picture, rows[i].box)])
+        elif fit < LEAST_FIT:
+            bags[i] = bags[i][:0]
     return Bags.of(bags) if missed else stored
 
 
@@ -79,15 +85,17 @@ class SampledThings:
     def boxed(self) -> dict[int, Boxed]:
         """Return how the things fit each boxed yes. Crowded pictures give up their keys first."""
         counts, found = np.array([len(self.sample.rows[i].boxes) for i in self.yes], int), {}
-        most = max(n for n in range(1, _MOST_BOXES) if n == 1 or counts.clip(max=n).sum() <= _MOST_BOXES)
+        most = 1 + int((np.minimum.outer(np.arange(2, _MOST_BOXES), counts).sum(axis=1) <= _MOST_BOXES).sum())
         for i in np.flatnonzero(counts).tolist():
             own, boxes = self.records.bag(i), np.array(self.sample.rows[i].boxes)
             rows, fits = self.records.starts[i] + np.arange(len(own)), overlaps(thing_boxes(own), boxes)
+            held = fits.max(axis=0) >= min(LEAST_FIT, fits.max())
+            order = np.argsort(~held, kind="stable")
+            boxes, fits = boxes[order], fits[:, order]
             merits = fits + _KEY_OBJECTNESS * thing_vectors(own)[:, OBJECTNESS, None]
             fitting = fits >= np.minimum(SAME_OBJECT, fits.max(axis=0))
-            found[i] = Boxed(
-                rows, boxes, fits, rows[np.where(fitting, merits, -np.inf).argmax(axis=0)][:most]
-            )
+            keys = rows[np.where(fitting, merits, -np.inf).argmax(axis=0)]
+            found[i] = Boxed(rows, boxes, fits, keys[: min(most, held.sum())])
         return found
 
     def keys(self, words: np.ndarray | None, scale: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from cbir.concepts.answers import SAME_OBJECT
-from cbir.concepts.sampled_things import SampledThings
+from cbir.concepts.sampled_things import LEAST_FIT, SampledThings
 from cbir.concepts.wording import Nouns, thing_prior, trust_in
 from cbir.core.overlaps import overlaps
 from cbir.core.vectors import unit
@@ -19,8 +19,8 @@ _SURROUND, _CUES, _CUES_POWER = 0.5, 0.07, 0.4
 """These scale the surround and the cues. Sizes and shapes count more, as a power of the number of boxes."""
 _BLOCK_POWER = 0.8
 """A kind of feature is weighed by this power of how far it sets the keys apart."""
-_NEAR_MISS = 0.1, 0.35
-"""A thing whose IoU with a person's box lies between these is a negative: a part, or a group."""
+_NEAR_MISS = 0.1
+"""A thing whose IoU with a person's box is above this, but too low to fit, is a part or a group."""
 _MISS_WEIGHT, _COMPLETE_MISS_WEIGHT = 0.25, 2.0
 """A yes's wrong boxes weigh this much against its right ones, and more once all of those are known."""
 _RIVALS, _MISSES = 4, 16
@@ -110,7 +110,7 @@ class ThingExamples:
                     right = np.union1d([key], rows[(fit > SAME_OBJECT) & row.complete])
                     yield from ((each, i, per_box / len(right)) for each in right[:, None])
                 fit = fits.max(axis=1)
-                wrong = rows[(fit < _NEAR_MISS[1]) & (row.complete | (fit > _NEAR_MISS[0]))]
+                wrong = rows[(fit < LEAST_FIT) & (row.complete | (fit > _NEAR_MISS))]
                 misses = hardest(np.setdiff1d(wrong, keys), _MISSES + len(keys))
                 total = per_box * len(keys) * (_COMPLETE_MISS_WEIGHT if row.complete else _MISS_WEIGHT)
                 yield from ((each, i, -total / len(misses)) for each in misses[:, None] if total)
@@ -123,7 +123,7 @@ class ThingExamples:
         """Fit the regression from a proposal to the box that a person would give, as (4, WIDTH + 1)."""
         things, pairs = self.source, [(np.zeros(0, np.intp), np.zeros((0, 4)))]
         for rows, boxes, fits, keys in things.boxed.values():
-            near = (fits.max(axis=1) > _NEAR_MISS[1]) & (fits.argmax(axis=1) < len(keys))
+            near = (fits.max(axis=1) > LEAST_FIT) & (fits.argmax(axis=1) < len(keys))
             pairs.append((rows[near], boxes[fits.argmax(axis=1)[near]]))
         rows, boxes = (np.concatenate(each) for each in zip(*pairs, strict=True))
         scale = np.where(np.arange(WIDTH) < CUE_BLOCK.start, 1, _SURROUND).astype(np.float32)

@@ -6,6 +6,7 @@ plus a term for its whole block. The diverse density is the likelihood of the ba
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -99,6 +100,7 @@ class Density:
         points.regions[:, self.squares] **= 2
         return points
 
+    @cached_property
     def _penalties(self) -> np.ndarray:
         """Return each parameter's L2 strength. The points among regions share one, and the bias is free."""
         regions, whole, thing, _ = self.prior
@@ -128,7 +130,7 @@ class Density:
         likelihood, slope, _ = self._likelihood(scores)
         by_picture = np.bincount(picture, slope, len(pictures)).astype(slope.dtype)
         moved = points.flat() - self.prior.flat()
-        pull = self._penalties() * moved
+        pull = self._penalties * moved
         gradient = pull + np.hstack(
             [
                 ((region_shares * by_picture[pictures.owner, None]).T @ pictures.instances).ravel(),
