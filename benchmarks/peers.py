@@ -55,7 +55,7 @@ def fitted_logistic(
     ]
     counts = [len(group) for group in groups]
     weights = np.repeat(np.array([1, 0.7, 0.3 if len(negatives) else 1]) / np.maximum(counts, 1), counts)
-    model = LogisticRegression(C=100).fit(np.vstack(groups), np.repeat([1, 0, 0], counts), weights)
+    model = LogisticRegression(alpha=0.01).fit(np.vstack(groups), np.repeat([1, 0, 0], counts), weights)
     return model.coef_[0].astype(vectors.dtype), float(model.intercept_[0])
 
 

@@ -43,7 +43,7 @@ class ThingPeer:
         rows = others.strongest(ThingWeights(self._point[None])(others.instances)[:, 0], _RIVALS)
         answered, keys = others.owner[rows] < len(self._noes), len(self._keys)
         weights = np.where(answered, 0.7 / max(1, answered.sum()), 0.3 / (~answered).sum())
-        model = LogisticRegression(C=30).fit(
+        model = LogisticRegression(alpha=1 / 30).fit(
             np.vstack([self._keys, thing_vectors(others.instances[rows])[:, self._features]]),
             np.repeat([1, 0], [keys, len(rows)]),
             np.concatenate([np.full(keys, 1 / keys), weights / weights.sum()]),

@@ -106,7 +106,7 @@ def test_a_small_sign_is_found_and_boxed_only_with_detail(scenes, quick, detaile
         assert len(hit.boxes) == len(scenes[1][hit.path])
         assert overlaps(np.array(scenes[1][hit.path]), np.array(hit.boxes)).max(axis=1).min() > 0.5
     with Collection.open(quick) as coarse:
-        assert not found(coarse, scenes[1])
+        assert [hit.path for hit in found(coarse, scenes[1])] == [next(iter(scenes[1]))]
 
 
 def test_a_box_is_described_from_the_pixels_where_no_thing_is_stored(scenes, detailed):

@@ -65,7 +65,9 @@ class Ranker:
         elif row.picture in self._captioned:
             best = max(best, 0) + _CAPTIONED
         sure = row.boxes or left[:1]
-        others = () if row.complete else [box for box in apart_from(left, sure) if scores[box] > threshold]
+        # A region is only a guess at one object, so it adds nothing to a person's own box.
+        is_all = row.complete or not isinstance(seen.part, Thing)
+        others = () if is_all else [box for box in apart_from(left, sure) if scores[box] > threshold]
         part = seen.part if sure[0] == seen.boxes[0] else Thing(sure[0])
         return Objects([*sure, *others], [best] * len(sure) + [scores[box] for box in others], part)
 

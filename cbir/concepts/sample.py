@@ -56,9 +56,8 @@ class Sample:
 
     @staticmethod
     def _guesses(corpus: Corpus, answers: Sequence[MarkRow]) -> int:
-        if not any(row.relevant for row in answers):
-            return min(_GUESSES, max(1, corpus.size // 20))
-        return min(_GUESSES, corpus.size // 20) if len(answers) < _FEW_ANSWERS else 0
+        few = len(answers) < _FEW_ANSWERS or not any(row.relevant for row in answers)
+        return min(_GUESSES, 1 + corpus.size // 20) if few else 0
 
     @classmethod
     def leaders_wanted(cls, corpus: Corpus, answers: Sequence[MarkRow]) -> int:

@@ -51,6 +51,11 @@ def _axes() -> list[np.ndarray]:
         return [arrays[name].astype(np.float32) for name in WIDTHS]
 
 
+def usual_vector() -> np.ndarray:
+    """Return the detector's mean vector over the proposals of everyday photographs."""
+    return _axes()[0][0]
+
+
 def cues(boxes: np.ndarray, shape: float, objectness: np.ndarray, agreement: np.ndarray) -> np.ndarray:
     """Return the (n, 6) CUES of boxes in a picture that is `shape` times as wide as tall.
 

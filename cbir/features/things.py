@@ -12,7 +12,7 @@ from cbir.core.vectors import standardised, unit
 from cbir.decoding.decode import Picture
 from cbir.features.gradients import gradient_histograms
 from cbir.features.outline import coverage
-from cbir.features.thing_records import THING, cues, packed
+from cbir.features.thing_records import THING, cues, packed, usual_vector
 
 if TYPE_CHECKING:
     from cbir.models.detector import Detector, Proposals
@@ -26,6 +26,8 @@ _TILE_SIDE = 3000
 _MOST_TILES = 12
 _TILE_OVERLAP = 0.06
 _SAME_THING = 0.7
+_ODDNESS = 1.5
+"""Oddness counts so many times as much as objectness, which favours what has an everyday look."""
 _CLOSE_UP = 20
 """A view of a person's box is at most so many times as wide as the box."""
 _WHOLE = Box(0, 0, 1, 1)
@@ -70,12 +72,12 @@ def _holds(view: Box, boxes: np.ndarray) -> bool:
 
 
 def _salience(view: Box, found: Proposals) -> np.ndarray:
-    """Rate each proposal by its objectness, and by how unlike the rest of its view it is.
+    """Rate each proposal by its objectness, and by how unlike a usual proposal it is.
 
     One that a tile cuts through gets -inf, since it is whole in another view.
     """
     cut = ((np.abs(found.boxes - _WHOLE) < 0.01) & np.not_equal(view, _WHOLE)).any(axis=1)
-    salience = standardised(found.objectness) - standardised(found.vectors @ found.vectors.mean(axis=0))
+    salience = standardised(found.objectness) - _ODDNESS * standardised(found.vectors @ usual_vector())
     return np.where(cut | (sides(found.boxes).min(axis=1) < 1e-3), -np.inf, salience)
 
 

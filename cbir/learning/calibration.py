@@ -8,6 +8,8 @@ _PRIOR_LINE = 0.54
 """Before answers say otherwise, the line lies this share of the way from a usual picture to a usual yes."""
 _SPAN = 8.0
 """A usual yes and a usual picture lie so many log odds apart."""
+_MANY = 25
+"""Past so many objects a plain count is steady, so the sum of probabilities is sharpened toward one."""
 
 
 class HeldOut(NamedTuple):
@@ -39,7 +41,8 @@ def calibrate(held: HeldOut) -> tuple[float, float]:
     lead = max(held.yes - usual, float(held.random.std()), 1e-3)
     slope, prior = _SPAN / lead, usual + _PRIOR_LINE * lead
     moves = np.linspace(-_SPAN, _SPAN, 161)
-    passing = probability(slope * (held.boxes - prior) - moves[:, None]) @ held.weights
+    sharpness = max(1, (held.objects / _MANY) ** 0.5)
+    passing = probability(sharpness * (slope * (held.boxes - prior) - moves[:, None])) @ held.weights
     move = np.interp(0, moves + held.objects - passing, moves)
     return slope, prior + float(move) / slope
 

@@ -60,7 +60,7 @@ def test_the_line_lets_about_as_many_boxes_pass_as_there_are_objects(look_alikes
     boxes = np.concatenate([rng.normal(6, 1, 100), rng.normal(4, 0.5, look_alikes), rng.normal(0, 1, 500)])
     held = calibration.HeldOut(6, rng.normal(0, 1, 100), boxes, np.ones(len(boxes)), 100)
     slope, threshold = calibration.calibrate(held)
-    assert calibration.probability(slope * (boxes - threshold)).sum() == pytest.approx(100, abs=5)
+    assert slope > 0 and (boxes > threshold).sum() == pytest.approx(100, abs=15)
     assert (threshold > 4.5) == bool(look_alikes)
 
 

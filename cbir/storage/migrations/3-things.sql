@@ -19,3 +19,10 @@ CREATE INDEX fits_by_stamp ON fits (stamp);
 CREATE TRIGGER fits_forgotten AFTER DELETE ON marks WHEN NOT old.undone BEGIN
     DELETE FROM fits WHERE concept = old.concept;
 END;
+
+-- A picture whose things are being replaced is in the queue already.
+DROP TRIGGER things_deleted;
+CREATE TRIGGER things_deleted AFTER DELETE ON things BEGIN
+    INSERT OR IGNORE INTO undetailed SELECT digest FROM pictures
+    WHERE id = old.picture AND EXISTS (SELECT 1 FROM searchable WHERE picture = old.picture);
+END;
