@@ -27,7 +27,7 @@ LEAST_DETAILED = 30
 """So many pictures, or half of a smaller collection, must have things before unusual ones can be told."""
 _VERSION = 1
 """Raise this when fitting changes, so that stored models are fitted again."""
-_KEPT = 2000
+_KEPT, _RECENT = 2000, 64
 
 
 class Model:
@@ -132,26 +132,30 @@ class Models:
 
     def __init__(self, context: Context) -> None:
         self._context, self._lock = context, RLock()
-        self._kept: LRUCache[tuple[int, int], tuple[Hashable, Model]] = LRUCache(_KEPT)
+        self.clear()
 
     def clear(self) -> None:
-        self._kept = LRUCache(_KEPT)
+        self._current: LRUCache[int, tuple[Hashable, Model]] = LRUCache(_KEPT)
+        self._recent: LRUCache[Hashable, Model] = LRUCache(_RECENT)
 
     def of(self, concept: int, earlier: int = 0) -> Model:
         """Return a concept's model as it is, or as it was so many answers earlier."""
         db, corpus = self._context.db, self._context.corpus()
         with self._lock, db.transaction(write=False):
             row = concepts.get(db, concept)
-            state = corpus, row.words, row.emphasis, marks.version(db, concept)
-            if not (kept := self._kept.get((concept, earlier))) or kept[0] != state:
-                said = marks.current(db, concept)
-                if earlier:
-                    said = [each for each in said if each.verdict != "skip"][:-earlier]
-                kept = self._kept[concept, earlier] = (
-                    state,
-                    Model(self._context, corpus, row, said, not earlier),
+            setting = concept, corpus, row.words, row.emphasis
+            state = setting, marks.version(db, concept)
+            if not earlier and (kept := self._current.get(concept)) and kept[0] == state:
+                return kept[1]
+            said = marks.current(db, concept)
+            told = tuple(each for each in said if each.verdict != "skip")[: -earlier or None]
+            if earlier:
+                return self._recent.setdefault(
+                    (setting, told), Model(self._context, corpus, row, told, False)
                 )
-            return kept[1]
+            model = self._recent[setting, told] = Model(self._context, corpus, row, said, True)
+            self._current[concept] = state, model
+            return model
 
     def results(self, concept: int, corpus: Corpus, earlier: int = 0) -> Results:
         """Apply a concept's model and its line to some pictures."""

@@ -19,6 +19,7 @@ DEPTH = 60
 _ANSWERED = 1.0
 """An answer puts a picture at least so far on its side of 0."""
 _CAPTIONED = 5.0
+"""A picture whose caption has the words scores at least this, so that it leads."""
 _RUNNERS_UP = -5.0
 """Where a box was refused, the next best is looked for down to this score."""
 
@@ -33,7 +34,8 @@ class Ranker:
         self.yes = [each for each, row in answers.items() if row.relevant]
         self.no = [each for each, row in answers.items() if row.verdict == "no"]
         self.marked = self.yes + self.no
-        self._overruled = list({each for each, row in answers.items() if row.refused} | self._captioned)
+        self._refused = [each for each, row in answers.items() if row.refused]
+        self._overruled = list({*self._refused, *captioned})
         self._ranked = 0, NOTHING
 
     def objects(self, ids: Ids, threshold: float) -> list[Objects]:
@@ -74,9 +76,10 @@ class Ranker:
     def scores(self, ids: Ids) -> np.ndarray:
         """Return the score of each picture, which is that of its best object."""
         scores = self.corpus.scores(self.scorer, wanted := np.asarray(ids, np.int64))
+        scores = np.where(np.isin(wanted, list(self._captioned)), scores.clip(0) + _CAPTIONED, scores)
         scores = np.where(np.isin(wanted, self.yes), np.maximum(scores, _ANSWERED), scores)
         scores = np.where(np.isin(wanted, self.no), np.minimum(scores, -_ANSWERED), scores)
-        special = np.isin(wanted, self._overruled)
+        special = np.isin(wanted, self._refused)
         scores[special] = [each.scores[0] for each in self.objects(wanted[special], np.inf)]
         return scores
 

@@ -1,7 +1,7 @@
 """Which question to ask next. Equation numbers are those of Huang, Gao and Chen (IJCAI 2017).
 
-The first functions score candidates; those named `select_` choose among scored ones. `scores` is always
-as from `MimlAl.scores`: each label's score less the dummy label's.
+The first functions score candidates; those named `select_` choose among scored ones. `scores` are always
+each label's score less its threshold, which the paper calls the dummy label.
 """
 
 import numpy as np

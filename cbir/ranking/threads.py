@@ -1,25 +1,19 @@
 """Keeps a click's arithmetic on one thread.
 
-Its products are small, and NumPy, SciPy and faiss each bring a thread pool that spins between them.
+Its products are small, and NumPy and faiss each bring a thread pool that spins between them.
 Left alone, they make a round more than twice as slow.
 """
 
-import sys
 import threading
 from contextlib import ContextDecorator, ExitStack
-from functools import lru_cache
+from functools import cache
 
 from threadpoolctl import ThreadpoolController
 
 
-@lru_cache(1)
-def _found(with_scipy: bool) -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
-
-
+@cache
 def thread_pools() -> ThreadpoolController:
-    """Only labels load SciPy, and its pool can be found only once it is loaded."""
-    return _found("scipy.linalg" in sys.modules)
+    return ThreadpoolController().select(user_api="blas")
 
 
 class _OneThread(ContextDecorator):
@@ -27,13 +21,11 @@ class _OneThread(ContextDecorator):
 
     def __init__(self) -> None:
         self._lock, self._limit, self._inside = threading.Lock(), ExitStack(), 0
-        self._limited: ThreadpoolController | None = None
 
     def __enter__(self) -> None:
         with self._lock:
-            if (pools := thread_pools()) is not self._limited:
-                self._limit.enter_context(pools.limit(limits=1))
-                self._limited = pools
+            if not self._inside:
+                self._limit.enter_context(thread_pools().limit(limits=1))
             self._inside += 1
 
     def __exit__(self, *error: object) -> None:
@@ -41,7 +33,6 @@ class _OneThread(ContextDecorator):
             self._inside -= 1
             if not self._inside:
                 self._limit.close()
-                self._limited = None
 
 
 one_thread = _OneThread()
