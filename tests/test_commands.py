@@ -71,7 +71,8 @@ def test_a_saved_searchs_line_holds_and_a_run_can_take_another(cbir, collection,
 
 def test_what_search_finds_is_copied_linked_exported_and_labelled(cbir, collection, samples, tmp_path):
     copies, links, table = tmp_path / "copies", tmp_path / "links", tmp_path / "found.json"
-    arguments = "search", samples / "originals/dahlia.jpg", "-n", 6, "--copy-to", copies
+    query = samples / "originals/dahlia.jpg"
+    arguments = "search", query, "-n", 6, "--copy-to", copies
     paths = cbir(
         *arguments, "--link-to", links, "--export", table, "--label-as", "dahlia"
     ).stdout.splitlines()
@@ -80,7 +81,7 @@ def test_what_search_finds_is_copied_linked_exported_and_labelled(cbir, collecti
     )
     assert {str(each.readlink()) for each in links.rglob("*.jpg")} == set(paths) and len(paths) == 6
     assert [each["path"] for each in json.loads(table.read_text())] == paths
-    assert {each.path for each in collection.labelling().answers("dahlia")} == set(paths)
+    assert {each.path for each in collection.labelling().answers("dahlia")} == {*paths, str(query)}
     assert collection.labelling().undo() and not collection.labelling().answers("dahlia")
     assert "is not empty" in cbir(*arguments).stderr
 
