@@ -310,7 +310,7 @@ def test_each_frame_of_a_video_keeps_its_own_answer(tmp_path):
     with index(folder, tmp_path / "own") as collection:
         labelling = collection.labelling(["dog"])
         frames = sorted(
-            collection.search(path)._ranker(None).hits(collection.corpus().ids), key=lambda hit: hit.time
+            collection.search(path)._results(None).hits(collection.corpus().ids), key=lambda hit: hit.time
         )
         labelling.answer(frames[0].path, "dog", relevant=False)
         for hit, box in zip(frames[1:], [BOX, (0, 0, 0.5, 0.5)], strict=True):
