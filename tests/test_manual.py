@@ -2,6 +2,8 @@
 
 import re
 import shlex
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import pytest
@@ -33,7 +35,9 @@ def test_the_readmes_commands_work(in_a_checkout):
 
 
 def test_the_command_line_page_is_up_to_date():
-    assert write_command_line.PAGE.read_text("utf-8") == write_command_line.page()
+    # Click keeps the help option that a command first ran with, and other tests run commands on their own.
+    with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+        assert write_command_line.PAGE.read_text("utf-8") == fresh.submit(write_command_line.page).result()
 
 
 def test_links_lead_to_files():
