@@ -82,3 +82,12 @@ def test_forgetting_marks_erases_what_was_fitted_to_them(collection, search, sam
     assert collection.db.rows("SELECT 1 FROM fits")
     remove_folders([samples], collection.db.directory, forget_marks=True)
     assert not collection.db.rows("SELECT 1 FROM fits")
+
+
+@pytest.mark.parametrize("name", ["originals/dahlia.jpg", "originals/dog.jpg", "evening/001.jpg"])
+def test_an_example_leads_its_own_search_and_so_does_the_picture_that_it_is_a_copy_of(
+    collection, samples, tmp_path, name
+):
+    Image.open(samples / name).save(tmp_path / "copy.jpg", quality=85)
+    for example in samples / name, tmp_path / "copy.jpg":
+        assert collection.search(example).results(1)[0].path == str(samples / name)

@@ -12,6 +12,9 @@ class Copies(Protocol):
     def groups(self, ids: list[int]) -> dict[int, list[int]]:
         """Return the near copies of those of the pictures that have any, with the original first."""
 
+    def versions(self, ids: list[int]) -> list[int]:
+        """Return the searchable copies of some pictures, which may be uploads."""
+
 
 class Context(Protocol):
     db: Database

@@ -121,7 +121,9 @@ class Model:
         return list(zip(probability(against).tolist(), rows, strict=True))
 
     def _ranker(self, corpus: Corpus) -> Ranker:
-        return Ranker(self.scorer, self.answers, self.captioned, corpus)
+        examples = [each.picture for each in self.said if each.verdict == "example"]
+        copies = self._context.duplicates.versions(examples) if examples else []
+        return Ranker(self.scorer, self.answers, [*self.captioned, *examples, *copies], corpus)
 
     def _results(self, corpus: Corpus, line: float, top: int | None) -> Results:
         return Results(self._rankers(corpus), self._context.duplicates.groups, line, top)

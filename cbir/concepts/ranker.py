@@ -18,8 +18,8 @@ DEPTH = 60
 """A ranking goes at least so deep, which serves a first page, its questions and its count."""
 _ANSWERED = 1.0
 """An answer puts a picture at least so far on its side of 0."""
-_CAPTIONED = 5.0
-"""A picture whose caption has the words scores at least this, so that it leads."""
+_LEAD = 5.0
+"""A picture that is asked for outright, as an example or by its caption, gains this much."""
 _RUNNERS_UP = -5.0
 """Where a box was refused, the next best is looked for down to this score."""
 
@@ -28,14 +28,14 @@ class Ranker:
     """Results, questions and counts share one pass over the pictures that have no yes or no."""
 
     def __init__(
-        self, scorer: Scorer, answers: Mapping[int, MarkRow], captioned: Sequence[int], corpus: Corpus
+        self, scorer: Scorer, answers: Mapping[int, MarkRow], leading: Sequence[int], corpus: Corpus
     ) -> None:
-        self.scorer, self.answers, self.corpus, self._captioned = scorer, answers, corpus, set(captioned)
+        self.scorer, self.answers, self.corpus, self._leading = scorer, answers, corpus, set(leading)
         self.yes = [each for each, row in answers.items() if row.relevant]
         self.no = [each for each, row in answers.items() if row.verdict == "no"]
         self.marked = self.yes + self.no
         self._refused = [each for each, row in answers.items() if row.refused]
-        self._overruled = list({*self._refused, *captioned})
+        self._overruled = list({*self._refused, *leading})
         self._ranked = 0, NOTHING
 
     def objects(self, ids: Ids, threshold: float) -> list[Objects]:
@@ -53,7 +53,7 @@ class Ranker:
     def _corrected(self, seen: Objects, row: MarkRow, threshold: float) -> Objects:
         if (
             row.verdict == "cleared"
-            and row.picture not in self._captioned
+            and row.picture not in self._leading
             and min(seen.scores[1:], default=np.inf) > threshold
         ):
             return seen
@@ -62,10 +62,10 @@ class Ranker:
         if row.verdict == "no" or not (left or row.relevant):
             return Objects(seen.boxes[:1], [min(seen.scores[0], -_ANSWERED)], seen.part)
         best = scores[(left := left or (seen.boxes[0],))[0]]
-        if row.relevant:
+        if row.picture in self._leading:
+            best = max(best, 0) + _LEAD
+        elif row.relevant:
             best = max(best, _ANSWERED)
-        elif row.picture in self._captioned:
-            best = max(best, 0) + _CAPTIONED
         sure = row.boxes or left[:1]
         # A region is only a guess at one object, so it adds nothing to a person's own box.
         is_all = row.complete or not isinstance(seen.part, Thing)
@@ -76,7 +76,7 @@ class Ranker:
     def scores(self, ids: Ids) -> np.ndarray:
         """Return the score of each picture, which is that of its best object."""
         scores = self.corpus.scores(self.scorer, wanted := np.asarray(ids, np.int64))
-        scores = np.where(np.isin(wanted, list(self._captioned)), scores.clip(0) + _CAPTIONED, scores)
+        scores = np.where(np.isin(wanted, list(self._leading)), scores.clip(0) + _LEAD, scores)
         scores = np.where(np.isin(wanted, self.yes), np.maximum(scores, _ANSWERED), scores)
         scores = np.where(np.isin(wanted, self.no), np.minimum(scores, -_ANSWERED), scores)
         special = np.isin(wanted, self._refused)

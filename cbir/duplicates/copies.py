@@ -58,6 +58,14 @@ class Duplicates:
                 groups |= dict.fromkeys(group if len(group) > 1 else [], group)
         return groups
 
+    def versions(self, ids: list[int]) -> list[int]:
+        """Return some pictures' copies. For an upload, that is the searchable one with the nearest print."""
+        uploads = set(ids).difference(files.searchable_among(self._db, ids))
+        near = self.prints.near(list(uploads), _MOST_BITS).values()
+        found = (set(files.searchable_among(self._db, each)) for each in near)
+        nearest = [min(held, key=each.index) for each, held in zip(near, found, strict=True) if held]
+        return list({*nearest, *self.groups([*ids, *nearest])})
+
     def _source(self, copy: Version, generation: int) -> Version | None:
         """The better picture that it is most like. Having only one, a small copy cannot join two invoices."""
         better = [
