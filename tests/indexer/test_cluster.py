@@ -18,10 +18,10 @@ from tests.indexer.helpers import assert_sound, contents, fill, put, skipped, wa
 HIDE_FOLDER = """
 import os, sys
 def hide(event, args):
-    if event == "open" and b"photos" in os.fsencode(str(args[0])):
+    if event == "open" and b"/photos" in os.fsencode(str(args[0])):
         raise FileNotFoundError(2, "No such file or directory")
 sys.addaudithook(hide)
-os.access = lambda path, mode: b"photos" not in os.fsencode(path)
+os.access = lambda path, mode: b"/photos" not in os.fsencode(path)
 """
 
 
