@@ -81,7 +81,8 @@ def test_what_search_finds_is_copied_linked_exported_and_labelled(cbir, collecti
     )
     assert {str(each.readlink()) for each in links.rglob("*.jpg")} == set(paths) and len(paths) == 6
     assert [each["path"] for each in json.loads(table.read_text())] == paths
-    assert {each.path for each in collection.labelling().answers("dahlia")} == {*paths, str(query)}
+    assert {each.path for each in collection.labelling().answers("dahlia")} == set(paths)
+    assert paths[0] == str(query)
     assert collection.labelling().undo() and not collection.labelling().answers("dahlia")
     assert "is not empty" in cbir(*arguments).stderr
 
