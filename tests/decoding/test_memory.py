@@ -6,6 +6,7 @@ import sys
 import threading
 
 import imagecodecs
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -19,6 +20,10 @@ def flat_webp(side):
     data = bytearray(save(Image.new("RGB", (4, 4), "red"), "WEBP", lossless=True))
     data[21:25] = struct.pack("<I", side - 1 | side - 1 << 14)
     return bytes(data)
+
+
+def flat_jpeg_xl():
+    return bytes(imagecodecs.jpegxl_encode(np.zeros((SIDE, SIDE), np.uint8), lossless=True, effort=1))
 
 
 def resized(data, layout, *size):
@@ -44,7 +49,7 @@ HUGE = {
     "AVIF": lambda: resized(save(CLEAN, "AVIF"), ">II", 96, 64),
     "HEIC": lambda: resized(save(CLEAN, "HEIC"), ">II", 96, 64),
     "JPEG 2000": lambda: resized(bytes(imagecodecs.jpeg2k_encode(CLEAN, codecformat="j2k")), ">II", 96, 64),
-    "JPEG XL": lambda: b"\xff\x0a" + (4 | SIDE - 1 << 3 | 1 << 21 | 1 << 24).to_bytes(9, "little"),
+    "JPEG XL": flat_jpeg_xl,
     "TIFF": one_strip_tiff,
 }
 
