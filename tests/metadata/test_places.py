@@ -143,6 +143,7 @@ def test_facts_of_format_2_serve_until_they_are_read_again(tmp_path):
         old.execute("INSERT INTO facts SELECT id, file, name, taken, rating, caption FROM new.facts")
         old.execute("INSERT INTO tags VALUES (1, 'town', 'castrop-rauxel', 'Castrop-Rauxel')")
         old.execute("DELETE FROM unread")
+        old.execute("DELETE FROM meta WHERE key = 'former_things'")  # Format 3 writes this.
     with Collection.open(store) as migrated:
         assert found(migrated, "Castrop-Rauxel") == "a" and captions.matching(migrated.db, "supper")
         assert index_folders([path.parent], store, workers=1).described == 0
