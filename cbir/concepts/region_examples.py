@@ -12,8 +12,11 @@ from cbir.learning import mpdd
 from cbir.learning.bags import Bags
 from cbir.ranking.embedder import Embedder
 
-_WHOLE_UNBOXED, _WHOLE_BOXED = 2.6, 0.8
-"""The whole block is scaled by these, since a box says that the rest of the picture matters less."""
+_WHOLE_UNBOXED, _WHOLE_BOXED = 1.3, 0.8
+"""The whole block is scaled by these, since a box says that the rest of the picture matters less.
+
+With no box and one answer the scene may well be what is meant, so then it counts double.
+"""
 _CLASSIC_BOXED = 3
 """A box scales the regions by this much under `classic`, whose usual weights suit themes."""
 _WORDS = 4
@@ -51,8 +54,9 @@ class RegionExamples:
     ) -> None:
         space, yes = embedder.space, sample.having("yes")
         width, boxed = space.squares.stop, sample.boxed
+        answers = max(1, len(sample.having("yes", "no")))
         self.scale = space.stress(emphasis)
-        self.scale[width:] *= boxed * _WHOLE_BOXED + (1 - boxed) * _WHOLE_UNBOXED
+        self.scale[width:] *= boxed * _WHOLE_BOXED + (1 - boxed) * _WHOLE_UNBOXED * (1 + 1 / answers)
         self.scale[:width] *= 1 if embedder.preset.model else 1 + (_CLASSIC_BOXED - 1) * boxed
 
         found = embedder(sample.ids)

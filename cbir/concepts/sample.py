@@ -16,7 +16,7 @@ Role = Literal["yes", "guess", "no", "random"]
 RANDOM = 100
 """So many random pictures serve as weak negatives."""
 _MOST_YES, _MOST_NO = 200, 300
-_RANDOM_SHARE = 0.3
+_RANDOM_SHARE = 0.15
 """Once there are noes, the random pictures have this share of the negatives' weight."""
 _FEW_ANSWERS, _GUESSES, _GUESS_TRUST = 8, 10, 3
 """With fewer answers than the first, so many leading results are guesses, worth up to so many yeses."""

@@ -23,7 +23,7 @@ LEAST_FIT = 0.35
 _MOST_BOXES = 250
 _KEY_OBJECTNESS = 0.1
 """Of the things that fit a box, a standard deviation of objectness is worth this much IoU."""
-_CANDIDATE_PRIOR = 2.5, -0.3
+_CANDIDATE_PRIOR = 1.8, -0.5
 """With no box, these are a thing's log odds of being meant, for each z-score of objectness and of size."""
 _CANDIDATES, _COMPARED, _MEANINGS = 16, 12, 10
 

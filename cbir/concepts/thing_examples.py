@@ -21,7 +21,7 @@ _BLOCK_POWER = 0.8
 """A kind of feature is weighed by this power of how far it sets the keys apart."""
 _NEAR_MISS = 0.1
 """A thing whose IoU with a person's box is above this, but too low to fit, is a part or a group."""
-_MISS_WEIGHT, _COMPLETE_MISS_WEIGHT = 0.25, 2.0
+_MISS_WEIGHT, _COMPLETE_MISS_WEIGHT = 0.2, 2.0
 """A yes's wrong boxes weigh this much against its right ones, and more once all of those are known."""
 _RIVALS, _MISSES = 4, 16
 """Only so many things of a picture, and so many wrong boxes of a yes, are near enough to move the fit."""

@@ -63,7 +63,7 @@ class Nouns(NamedTuple):
             # If the noes hold such things too, the noun is too wide: a sign, but not this one.
             refused = np.median(things.best(point[None], noes)) / max(key @ point, 1e-6)
             trust *= np.clip((1 - refused) / _TOO_WIDE, 0, 1)
-        return (point * trust * things.sample.boxed).astype(np.float32)
+        return (point * trust * things.sample.boxed / len(things.yes) ** 0.5).astype(np.float32)
 
 
 def thing_prior(words: np.ndarray | None, trust: float, noun: np.ndarray, boxes: int) -> np.ndarray:
