@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
-from threading import RLock
+from threading import Lock, RLock
 
 import numpy as np
 from cachetools import LRUCache
@@ -13,7 +13,7 @@ from cbir.concepts import fitting
 from cbir.concepts.context import Context
 from cbir.concepts.fitting import Evidence, Fit
 from cbir.concepts.ranker import Ranker
-from cbir.concepts.results import Results
+from cbir.concepts.results import Results, Walk
 from cbir.concepts.sample import RANDOM
 from cbir.learning.calibration import precision_and_recall, probability, reliability
 from cbir.ranking.corpus import Corpus
@@ -120,13 +120,14 @@ class Model:
         against = np.array([scores[row.picture] * (-1 if row.relevant else 1) for row in rows])
         return list(zip(probability(against).tolist(), rows, strict=True))
 
-    def _ranker(self, corpus: Corpus) -> Ranker:
+    def _ranker(self, corpus: Corpus) -> tuple[Ranker, Walk]:
         examples = [each.picture for each in self.said if each.verdict == "example"]
         copies = self._context.duplicates.versions(examples) if examples else []
-        return Ranker(self.scorer, self.answers, [*self.captioned, *examples, *copies], corpus)
+        leading = [*self.captioned, *examples, *copies]
+        return Ranker(self.scorer, self.answers, leading, corpus), Walk(Lock(), [], set())
 
     def _results(self, corpus: Corpus, line: float, top: int | None) -> Results:
-        return Results(self._rankers(corpus), self._context.duplicates.groups, line, top)
+        return Results(*self._rankers(corpus), self._context.duplicates.groups, line, top)
 
 
 class Models:

@@ -27,12 +27,21 @@ class Place(NamedTuple):
     ids: list[int]
 
 
+class Walk(NamedTuple):
+    """These are the places given out so far, and their pictures. Moving the line leaves them as they are."""
+
+    lock: threading.Lock
+    places: list[Place]
+    seen: set[int]
+
+
 class Results:
     """The matches are the yeses and what scores above `line` or, if `top` is set, so many in all."""
 
     def __init__(
         self,
         ranker: Ranker,
+        walk: Walk,
         copies: Callable[[list[int]], dict[int, list[int]]],
         line: float,
         top: int | None,
@@ -44,7 +53,7 @@ class Results:
             line,
             top,
         )
-        self._lock, self._places, self._seen = threading.Lock(), list[Place](), set[int]()
+        self._lock, self._places, self._seen = walk
 
     @cached_property
     def line(self) -> float:
