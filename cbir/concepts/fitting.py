@@ -82,7 +82,8 @@ def _likely_positives(sample: Sample, scores: np.ndarray) -> np.ndarray:
     random, positives = sample.roles == "random", sample.having("yes", "guess")
     if not (random.any() and len(positives)):
         return np.zeros(len(scores), bool)
-    usual = np.quantile(scores[random], 0.3)
+    # In a small collection most of the random pictures may be positives, and then the noes say what is usual.
+    usual = min(np.quantile(scores[each], 0.3) for each in (random, sample.roles == "no") if each.any())
     return random & (scores > usual + _LIKELY_POSITIVE * max(0, scores[positives].mean() - usual))
 
 

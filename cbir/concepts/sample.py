@@ -56,8 +56,9 @@ class Sample:
 
     @staticmethod
     def _guesses(corpus: Corpus, answers: Sequence[MarkRow]) -> int:
-        few = len(answers) < _FEW_ANSWERS or not any(row.relevant for row in answers)
-        return min(_GUESSES, 1 + corpus.size // 20) if few else 0
+        if not any(row.relevant for row in answers):
+            return min(_GUESSES, max(1, corpus.size // 20))
+        return min(_GUESSES, corpus.size // 20) if len(answers) < _FEW_ANSWERS else 0
 
     @classmethod
     def leaders_wanted(cls, corpus: Corpus, answers: Sequence[MarkRow]) -> int:
@@ -106,4 +107,5 @@ class Sample:
         ):
             members = (self.roles == role) & ~dropped
             weights[members] = total * self.counts[members] / self.counts[members].sum()
-        return weights
+        # A few random pictures must not carry the weight of many, or the fit would learn them by heart.
+        return np.where(self.roles == "random", np.maximum(weights, -2 / RANDOM), weights)
