@@ -9,7 +9,7 @@ from cbir.concepts.answers import apart_from
 from cbir.features.outline import Thing
 from cbir.ranking.corpus import NOTHING, Corpus, Ranking
 from cbir.ranking.embedder import chunks
-from cbir.ranking.scorer import Objects, Scorer
+from cbir.ranking.scorer import Objects, Scorer, Stored
 from cbir.storage import attention, things
 from cbir.storage.marks import MarkRow
 from cbir.storage.pictures import Ids
@@ -36,7 +36,16 @@ class Ranker:
         self.marked = self.yes + self.no
         self._refused = [each for each, row in answers.items() if row.refused]
         self._overruled = list({*self._refused, *leading})
+        self._has_complete = any(row.complete for row in answers.values())
         self._ranked = 0, NOTHING
+
+    def seen(self, stored: Stored, threshold: float) -> list[Objects]:
+        """Return the objects that the model sees in some pictures, whatever was said of those.
+
+        Only a complete picture teaches a neighbour from a stray box, so until then boxes may not overlap.
+        """
+        found = self.scorer.objects(stored, threshold, self.corpus.preset.grid)
+        return found if self._has_complete else [each.apart() for each in found]
 
     def objects(self, ids: Ids, threshold: float) -> list[Objects]:
         """Return each picture's best object, those that a person boxed, and any above the threshold."""
@@ -44,9 +53,7 @@ class Ranker:
         for part in chunks(ids):
             rows = [self.answers.get(each, MarkRow(each, "cleared")) for each in part.tolist()]
             least = min(threshold, _RUNNERS_UP) if any(row.refused for row in rows) else threshold
-            seen = self.scorer.objects(
-                self.corpus.bags.stored(part, len(ids) <= DEPTH), least, self.corpus.preset.grid
-            )
+            seen = self.seen(self.corpus.bags.stored(part, len(ids) <= DEPTH), least)
             found += [self._corrected(each, row, threshold) for each, row in zip(seen, rows, strict=True)]
         return found
 

@@ -182,7 +182,7 @@ class Labelling(Answers):
         by_things = any(each.ranker.scorer.uses_things for each in results.values())
         stored, found = look_at(self._context.images, corpus, image, by_things), []
         for name, each in results.items():
-            seen = each.ranker.scorer.objects(stored, each.line, corpus.preset.grid)[0]
+            seen = each.ranker.seen(stored, each.line)[0]
             kept = (
                 apart_from(seen.boxes, row.refused)
                 if (row := each.ranker.answers.get(picture or 0))

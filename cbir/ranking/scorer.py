@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cbir.core.boxes import Box
+from cbir.core.overlaps import areas, shared_areas
 from cbir.features.outline import Part, Region, Thing, centrality
 from cbir.features.records import StoredBags, unpacked_masks
 from cbir.features.space import Space
@@ -18,6 +19,8 @@ from cbir.learning.mpdd import Points
 
 UNSEEN = -20.0
 """A picture has this score when the model needs things that it lacks, and there is no fallback."""
+_TOUCHING = 0.15
+"""Two boxes overlap when they share more than this much of the smaller one."""
 _NEARLY = 0.7
 """Regions join the best one when they score this share of the way up from the worst."""
 _SALIENCE = 0.35
@@ -37,6 +40,13 @@ class Objects(NamedTuple):
     boxes: list[Box]
     scores: list[float]
     part: Part
+
+    def apart(self) -> Objects:
+        """Drop each box that overlaps a better one."""
+        boxes = np.array(self.boxes)
+        shares = shared_areas(boxes, boxes) / np.minimum.outer(areas(boxes), areas(boxes)).clip(1e-12)
+        kept = np.flatnonzero(~np.tril(shares > _TOUCHING, -1).any(axis=1)).tolist()
+        return Objects([self.boxes[i] for i in kept], [self.scores[i] for i in kept], self.part)
 
 
 @dataclass(frozen=True, eq=False)
